@@ -1,0 +1,78 @@
+# Every target does its own set-up, inside .venv/ and build/.
+
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+PIP := .venv/bin/python -m pip --disable-pip-version-check
+CMAKE_FLAGS := CMAKE_COMPILE_WARNING_AS_ERROR=ON STOKER_TESTS=ON \
+               STOKER_LIBRARY_DIR="$(CURDIR)/build/libraries"
+CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.h')
+
+.SECONDARY:
+.PHONY: demo install wheel test test-cpp test-sanitized test-python lint format bench clean
+.NOTPARALLEL:
+
+demo: install
+	.venv/bin/stoker run -- .venv/bin/python examples/train_classifier.py $(if $(DATA),--data "$(DATA)")
+
+install: .venv/dev.stamp
+	@echo "Building stoker. The first time takes a few minutes."
+	@$(PIP) install --quiet --no-build-isolation --no-deps --force-reinstall . \
+	  -Cbuild-dir=build/release -Cbuild.targets=stoker -Cbuild.targets=stoker_recorder \
+	  -Ccmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON -Ccmake.define.STOKER_TESTS=ON \
+	  -Ccmake.define.STOKER_LIBRARY_DIR="$(CURDIR)/build/libraries"
+
+wheel: .venv/dev.stamp
+	rm -rf dist
+	$(PIP) wheel --quiet --no-build-isolation --no-deps --wheel-dir dist . -Cbuild-dir=build/release
+	@ls dist/*.whl
+
+test: test-cpp test-sanitized test-python
+
+test-cpp: install
+	cmake --build build/release --target stoker_tests
+	build/release/tests/stoker_tests
+
+test-sanitized: .venv/dev.stamp
+	cmake -S . -B build/sanitized -G Ninja --log-level=WARNING -DSTOKER_SANITIZE=address,undefined \
+	  $(addprefix -D,$(CMAKE_FLAGS))
+	cmake --build build/sanitized --target stoker_tests
+	build/sanitized/tests/stoker_tests
+
+test-python: install
+	.venv/bin/python -m pytest
+
+lint: install .venv/lint.stamp
+	clang-format --dry-run --Werror $(CXX_FILES)
+	ruff format --check .
+	ruff check .
+	mypy
+	python scripts/check_layers.py
+	printf '%s\n' $(filter %.cpp,$(CXX_FILES)) | xargs -P "$$(nproc)" -n 1 clang-tidy --quiet -p build/release
+
+format: .venv/lint.stamp
+	clang-format -i $(CXX_FILES)
+	ruff check --fix-only --quiet .
+	ruff format --quiet .
+
+bench: install build/hta/stamp
+	.venv/bin/python bench/recording_overhead.py
+	.venv/bin/python bench/analysis_speed.py
+
+clean:
+	rm -rf build dist .venv
+
+.venv/bin/python:
+	$(PYTHON) -m venv .venv
+	$(PIP) install --quiet 'pip>=23.1'
+
+.venv/%.stamp: requirements-%.txt | .venv/bin/python
+	$(PIP) install --quiet -r $<
+	touch $@
+
+# The peer lives apart, since it needs an older pandas than ours.
+build/hta/stamp: bench/requirements-hta.txt
+	$(PYTHON) -m venv build/hta
+	build/hta/bin/python -m pip --disable-pip-version-check install --quiet -r $<
+	touch $@

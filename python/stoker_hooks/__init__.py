@@ -1,0 +1,37 @@
+"""The part of stoker that runs in the job's interpreter, whether or not stoker is installed there.
+
+Until the job imports PyTorch it only waits, and imports nothing that start-up has not loaded.
+"""
+
+from __future__ import annotations
+
+import os
+
+from . import imports
+
+
+def _leave_marker(folder: str, name: str) -> None:
+    """Lets the summary say how far the hooks got in a job that recorded nothing."""
+    try:
+        os.close(os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT, 0o666))
+    except OSError:
+        return  # The recorder warns about the folder if it has something to write.
+
+
+def install(folder: str) -> None:
+    """Records this process into `folder` from the moment that it has imported PyTorch."""
+
+    def attach() -> None:
+        _leave_marker(folder, "saw-torch")
+        try:
+            from .attach import attach_to_torch
+
+            attach_to_torch(folder)
+        except Exception as error:
+            if not os.path.exists(os.path.join(folder, "failed")):
+                _leave_marker(folder, "failed")
+                message = f"stoker: warning: cannot record ({error!r}). The job goes on.\n"
+                os.write(2, message.encode(errors="replace"))
+
+    _leave_marker(folder, "saw-python")
+    imports.after_import("torch", attach)

@@ -1,0 +1,39 @@
+"""Counts the samples in a batch without running any of the job's code."""
+
+from __future__ import annotations
+
+from collections import UserDict
+from itertools import islice
+from typing import Any
+
+import torch
+
+# Bounds on the search, since a batch can be any structure.
+_MAX_DEPTH = 4
+_MAX_ITEMS = 16
+
+
+def _members(value: Any) -> Any:
+    if isinstance(value, (tuple, list)):
+        return value
+    if isinstance(value, UserDict):  # What Hugging Face's tokenizers return.
+        value = value.data
+    if isinstance(value, dict):
+        return dict.values(value)
+    if hasattr(type(value), "__dataclass_fields__"):
+        return getattr(value, "__dict__", {}).values()
+    return ()
+
+
+def leading_dimension(value: Any, depth: int = _MAX_DEPTH) -> int:
+    """That of the first tensor in `value` that has one, or zero."""
+    if isinstance(value, torch.Tensor):
+        with torch._C.DisableTorchFunction():
+            size = value.size(0) if value.dim() else 0
+        return size if type(size) is int else 0
+    if depth:
+        for member in islice(_members(value), _MAX_ITEMS):
+            size = leading_dimension(member, depth - 1)
+            if size:
+                return size
+    return 0

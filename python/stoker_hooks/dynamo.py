@@ -1,0 +1,44 @@
+"""Keeps the hooks out of `torch.compile`'s sight, without importing Dynamo, which takes seconds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import torch
+
+_torch: Any = torch
+_frames = _torch._C._dynamo.eval_frame
+_compiler = getattr(torch, "compiler", None)
+
+# Dynamo knows this function and takes it as True; run by Python it returns False.
+being_traced: Callable[[], bool] = (
+    getattr(_compiler, "is_dynamo_compiling", None) or _torch._utils.is_compiling
+)
+
+
+def rehearsing() -> bool:
+    """Whether a compiler or a tracer is running the model to learn its graph."""
+    return bool(getattr(_compiler, "_is_compiling_flag", False) or _torch._C._is_tracing())
+
+
+def never_compile(code: CodeType, nor_what_it_calls: bool = True) -> None:
+    """After a graph break Dynamo offers to compile every frame that runs, ours included."""
+    if hasattr(_frames, "set_code_exec_strategy"):
+        action = _frames._FrameAction
+        below = action.SKIP if nor_what_it_calls else action.DEFAULT
+        _frames.set_code_exec_strategy(code, _frames._FrameExecStrategy(action.SKIP, below))
+    else:
+        _frames.skip_code(code)
+
+
+def never_compile_module(module: ModuleType) -> None:
+    """Covers the functions and methods that `module` defines, but not functions nested in them."""
+    for member in list(vars(module).values()):
+        for function in vars(member).values() if isinstance(member, type) else [member]:
+            if isinstance(function, FunctionType) and function.__module__ == module.__name__:
+                never_compile(function.__code__)
+
+
+never_compile(being_traced.__code__)

@@ -1,0 +1,191 @@
+"""Times the waits for a DataLoader, and notes its settings and what its workers use."""
+
+from __future__ import annotations
+
+import threading
+import time
+import weakref
+from collections import deque
+from typing import Any
+
+import torch
+from torch.utils.data import DataLoader, IterableDataset, Subset
+
+from . import native, sites
+from .batches import leading_dimension
+from .native import FETCH, LOADER_START
+from .probe import RAISED, Arguments, Keywords, Probe, mask_of
+from .session import session
+from .wrapper_importlib_bootstrap import patch
+
+# Workers' CPU time is read often at first, so that short epochs get a figure, and then seldom.
+_FIRST_CPU_PERIOD_NS = 20_000_000
+_LAST_CPU_PERIOD_NS = 2_000_000_000
+
+
+class _Notes:
+    """What we know of the job's objects, kept off them and for no longer than they live."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[int, tuple[Any, Any]] = {}
+
+    def get(self, thing: object) -> Any:
+        reference, note = self._by_id.get(id(thing), (None, None))
+        return note if reference is not None and reference() is thing else None
+
+    def put(self, thing: object, note: Any) -> None:
+        # Swept here: a weak reference's callback would swallow a KeyboardInterrupt raised in it.
+        if len(self._by_id) % 64 == 63:
+            self._by_id = {
+                key: kept for key, kept in list(self._by_id.items()) if kept[0]() is not None
+            }
+        self._by_id[id(thing)] = (weakref.ref(thing), note)
+
+
+class _Origin:
+    def __init__(self, site: sites.Site | None) -> None:
+        self.site = site
+        self.iterated = False
+
+
+class _Pass:
+    """One run through a loader."""
+
+    def __init__(self, loader_id: int, iterable: bool) -> None:
+        self.loader_id = loader_id
+        self.iterable = iterable
+        self.requested: deque[int] = deque(maxlen=4096)
+        self._cpu_period_ns = _FIRST_CPU_PERIOD_NS
+        self._cpu_read_at_ns = 0
+        self._cpu_ns = 0
+
+    def samples_in(self, batch: Any) -> int:
+        """The sampler's count, which holds for batches of any layout.
+
+        An iterable data set may deliver fewer than were asked for.
+        """
+        asked = self.requested.popleft() if self.requested else 0
+        if asked and not self.iterable:
+            return asked
+        found = leading_dimension(batch)
+        return min(asked, found) if asked and found else asked or found
+
+    def read_worker_cpu(self, workers: Any) -> None:
+        now_ns = time.monotonic_ns()
+        if now_ns - self._cpu_read_at_ns < self._cpu_period_ns:
+            return
+        readings = [native.process_cpu_ns(worker.pid) for worker in workers]
+        if min(readings) < 0:
+            return
+        if self._cpu_read_at_ns:
+            used_ns = sum(readings) - self._cpu_ns
+            native.worker_cpu(self.loader_id, used_ns, now_ns - self._cpu_read_at_ns)
+            self._cpu_period_ns = min(2 * self._cpu_period_ns, _LAST_CPU_PERIOD_NS)
+        self._cpu_read_at_ns, self._cpu_ns = now_ns, sum(readings)
+
+
+class _Starting(threading.local):
+    """Workers are sent their first indices before `iter()` has an iterator to return."""
+
+    current: _Pass | None = None
+
+
+_origins = _Notes()
+_passes = _Notes()
+_starting = _Starting()
+
+
+def _describe(loader: Any, origin: _Origin) -> int:
+    dataset = loader.dataset
+    while isinstance(dataset, Subset):
+        dataset = dataset.dataset
+    iterable = isinstance(dataset, IterableDataset)
+    read = getattr(type(dataset), "__iter__" if iterable else "__getitem__", None)
+    return session.identify(
+        native.LOADER,
+        workers=loader.num_workers,
+        batch_size=loader.batch_size,
+        prefetch_factor=loader.prefetch_factor,
+        persistent_workers=bool(loader.persistent_workers),
+        pin_memory=bool(loader.pin_memory),
+        iterable=iterable,
+        dataset=type(dataset).__name__,
+        site=session.site_id(origin.site),
+        dataset_site=session.site_id(sites.definition(read)),
+    )
+
+
+class Construct(Probe):
+    def before(self, args: Arguments, kwargs: Keywords) -> None:
+        _origins.put(args[0], _Origin(sites.caller()))
+
+
+class Start(Probe):
+    opens = mask_of(LOADER_START)
+    muted_by = mask_of(LOADER_START, FETCH)
+
+    def before(self, args: Arguments, kwargs: Keywords) -> Any:
+        if not session.start():
+            return None
+        loader = args[0]
+        origin = _origins.get(loader)
+        if origin is None:  # A copy, or unpickled.
+            origin = _Origin(None)
+            _origins.put(loader, origin)
+        flags = 0 if origin.iterated else native.LOADER_START_NEW_LOADER
+        origin.iterated = True
+        started = _Pass(_describe(loader, origin), isinstance(loader.dataset, IterableDataset))
+        _starting.current = started
+        site = session.site_id(sites.caller())
+        native.begin(LOADER_START)
+        return started, flags, site
+
+    def after(self, note: Any, result: Any) -> None:
+        started, flags, site = note
+        native.end(LOADER_START, flags, started.loader_id, site, 0)
+        _starting.current = None
+        if isinstance(result, torch.utils.data.dataloader._BaseDataLoaderIter):
+            _passes.put(result, started)
+
+
+class NextIndex(Probe):
+    def before(self, args: Arguments, kwargs: Keywords) -> Any:
+        iterator = args[0]
+        if not getattr(iterator, "_auto_collation", False):
+            return None
+        return _starting.current or _passes.get(iterator)
+
+    def after(self, note: Any, result: Any) -> None:
+        if result is not RAISED:
+            note.requested.append(len(result) if isinstance(result, (list, tuple)) else 0)
+
+
+class Fetch(Probe):
+    opens = mask_of(FETCH)
+    muted_by = mask_of(FETCH, LOADER_START)
+
+    def before(self, args: Arguments, kwargs: Keywords) -> Any:
+        if not session.start():
+            return None
+        native.begin(FETCH)
+        return args[0]
+
+    def after(self, note: Any, result: Any) -> None:
+        current = _passes.get(note)
+        loader_id = 0 if current is None else current.loader_id
+        if result is RAISED:
+            native.end(FETCH, native.FETCH_EXHAUSTED, loader_id, 0, 0)
+            return
+        size = leading_dimension(result) if current is None else current.samples_in(result)
+        native.end(FETCH, 0, loader_id, 0, size)
+        workers = getattr(note, "_workers", None)
+        if workers and current is not None:
+            current.read_worker_cpu(workers)
+
+
+def attach() -> None:
+    iterator = torch.utils.data.dataloader._BaseDataLoaderIter
+    patch(DataLoader, "__init__", Construct())
+    patch(DataLoader, "__iter__", Start())
+    patch(iterator, "_next_index", NextIndex())
+    patch(iterator, "__next__", Fetch())

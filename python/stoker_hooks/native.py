@@ -1,0 +1,40 @@
+"""The recorder's C interface (src/inject/recorder/interface.h) and the format's numbers."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from ctypes import c_char_p, c_int, c_int64, c_uint32, c_uint64, c_wchar_p, py_object
+from typing import Any
+
+FETCH, FORWARD, BACKWARD, OPTIMIZER, COMMUNICATION, CHECKPOINT, GC, LOADER_START = range(8)
+PROCESS, LOADER, SITE = range(3)
+
+FETCH_EXHAUSTED = 1
+FORWARD_NO_GRAD = 1
+FORWARD_EVAL_MODE = 2
+BACKWARD_GRAD_ONLY = 1
+LOADER_START_NEW_LOADER = 1
+
+# PyDLL keeps the GIL: letting it go would reorder the job's threads.
+_library = ctypes.PyDLL(os.path.join(os.path.dirname(__file__), "libstoker_recorder.so"))
+
+
+def _function(name: str, *arguments: Any, result: Any = None) -> Any:
+    function = getattr(_library, "stoker_" + name)
+    function.argtypes = arguments
+    function.restype = result
+    return function
+
+
+open_file = _function("open", c_char_p)
+close_file = _function("close")
+fail = _function("fail", c_char_p, c_char_p)
+begin = _function("begin", c_int)
+end = _function("end", c_int, c_int, c_uint32, c_uint32, c_uint64)
+last_gradient = _function("last_gradient")
+gc_callback = _function("gc", c_wchar_p, py_object)
+gc_site = _function("gc_site", c_int)
+attribute = _function("attribute", c_int, c_uint32, c_char_p, c_char_p)
+process_cpu_ns = _function("process_cpu_ns", c_int, result=c_int64)
+worker_cpu = _function("worker_cpu", c_uint32, c_int64, c_int64)

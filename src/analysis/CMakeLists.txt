@@ -1,0 +1,1 @@
+stoker_folder(analysis USES model LIBRARIES fmt::fmt)

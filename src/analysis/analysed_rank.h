@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/gpu/gpu_timeline.h"
+#include "analysis/host_timeline.h"
+#include "analysis/selection.h"
+#include "analysis/steps/steps.h"
+#include "model/rank.h"
+
+namespace stoker::analysis {
+
+/// A rank with its steps and timelines: what summaries and views are drawn from. It lives no longer
+/// than the rank.
+class AnalysedRank {
+ public:
+  /// `wanted_steps` counts from zero; empty means the whole input.
+  AnalysedRank(const Rank& rank, const Selection& wanted_steps);
+
+  [[nodiscard]] const Rank& rank() const { return *rank_; }
+  [[nodiscard]] const std::vector<bool>& evaluation() const { return evaluation_; }
+  [[nodiscard]] const HostTimeline& host() const { return host_; }
+  [[nodiscard]] const std::vector<GpuTimeline>& gpus() const { return gpus_; }
+  [[nodiscard]] std::size_t launches_without_work() const { return launches_without_work_; }
+
+  /// Only the wanted ones, of which the first has the number `first_step`.
+  [[nodiscard]] const Steps& steps() const { return steps_; }
+  [[nodiscard]] std::size_t first_step() const { return first_step_; }
+  [[nodiscard]] std::size_t steps_in_input() const { return steps_in_input_; }
+
+  /// The host's time that is wanted: all of it, or that of the wanted steps.
+  [[nodiscard]] Interval window() const { return window_; }
+  [[nodiscard]] bool wants(const Slice& slice) const { return window_.contains(slice.time.begin); }
+  /// GPU work belongs to the step that launched it.
+  [[nodiscard]] bool wants(const GpuOp& op) const { return window_.contains(issued_at(op)); }
+  [[nodiscard]] Instant issued_at(const GpuOp& op) const {
+    return op.launch ? rank_->call(op.launch).time.begin : op.time.begin;
+  }
+  /// From the first to the last of the work that was launched in `host_window`.
+  [[nodiscard]] Interval work_of(const GpuTimeline& timeline, Interval host_window) const;
+
+ private:
+  void keep_steps(const Selection& wanted);
+
+  const Rank* rank_;
+  std::vector<bool> evaluation_;
+  Steps steps_;
+  HostTimeline host_;
+  std::vector<GpuTimeline> gpus_;
+  std::size_t launches_without_work_ = 0;
+  std::size_t first_step_ = 0;
+  std::size_t steps_in_input_;
+  Interval window_ = kAllTime;
+};
+
+}  // namespace stoker::analysis

@@ -1,0 +1,113 @@
+#include "analysis/caveats.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "base/text.h"
+
+namespace stoker::analysis {
+namespace {
+
+// Past this share of a GPU's time, gaps that the host does not explain deserve a word.
+constexpr double kUnexplainedShare = 0.2;
+
+template <typename Count>
+std::size_t total(std::span<const RankSummary> ranks, const Count& count) {
+  std::size_t sum = 0;
+  for (const RankSummary& rank : ranks) sum += static_cast<std::size_t>(std::invoke(count, rank));
+  return sum;
+}
+
+bool has_unexplained_gaps(const RankSummary& rank) {
+  return rank.gpus.size() == 1 && std::ranges::any_of(rank.gpus, [](const GpuSummary& gpu) {
+           if (!gpu.ledger) return false;
+           const auto& idle = gpu.ledger->idle_by_cause;
+           return share(idle[IdleCause::kUnknown] + idle[IdleCause::kDependency],
+                        gpu.ledger->span) > kUnexplainedShare;
+         });
+}
+
+void add_gpu_caveats(std::span<const RankSummary> ranks, Source& source) {
+  if (const std::size_t count = total(ranks, &RankSummary::untimed)) {
+    source.add_damage(
+        "untimed-events",
+        fmt::format("The profiler lost the time of {}. They are counted, "
+                    "and the time in which they may have run is unobserved, not idle.",
+                    counted(count, "GPU operation")));
+  }
+  const bool explained = std::ranges::count(source.warnings, "counter-mode", &Warning::id) > 0;
+  if (const std::size_t count = total(ranks, &RankSummary::launches_without_work);
+      count > 0 && !explained) {
+    source.add_damage("launches-without-kernels",
+                      fmt::format("{} left no kernel in the input. The GPU's "
+                                  "time there is unknown, not idle.",
+                                  counted(count, "launch", "launches")));
+  }
+  if (total(ranks, has_unexplained_gaps) > 0) {
+    source.warnings.push_back(
+        {"unexplained-idle",
+         "Much of the GPU's idle time is not the host's doing: the work had been launched, or its "
+         "launch "
+         "is not in the input. GPU records may be missing, or another process shared the GPU."});
+  }
+  if (total(ranks,
+            [](const RankSummary& r) { return r.setup.uses_cuda == true && r.gpus.empty(); }) > 0) {
+    source.warnings.push_back(
+        {"gpu-not-recorded",
+         "The job used a GPU, but the recording holds the host's time only. A wait shown here may "
+         "be "
+         "hidden behind GPU work, and waiting for the GPU counts as the phase that waited."});
+  }
+}
+
+void add_step_caveats(std::span<const RankSummary> ranks, Source& source) {
+  if (!ranks.empty() && total(ranks, [](const RankSummary& r) { return r.steps.count; }) == 0) {
+    source.warnings.push_back(
+        {"no-steps", "No steps were found, so the figures are for the whole run."});
+  }
+  const auto overruled = std::ranges::find_if(ranks, [](const RankSummary& r) {
+    return r.steps.markers > 0 && r.steps.source == StepSource::kOptimizer;
+  });
+  if (overruled != ranks.end()) {
+    source.warnings.push_back(
+        {"steps-from-optimizer",
+         fmt::format("The trace has {} but {}, so steps are counted by the optimizer.",
+                     counted(overruled->steps.markers, "step marker"),
+                     counted(overruled->steps.in_input, "optimizer step"))});
+  }
+}
+
+}  // namespace
+
+void add_caveats(std::span<const RankSummary> ranks, Source& source) {
+  add_gpu_caveats(ranks, source);
+  add_step_caveats(ranks, source);
+  std::vector<int> repeated;
+  for (std::size_t i = 1; i < ranks.size(); ++i) {
+    if (ranks[i].rank == ranks[i - 1].rank) repeated.push_back(ranks[i].rank);
+  }
+  if (!repeated.empty()) {
+    source.warnings.push_back(
+        {"repeated-ranks", fmt::format("More than one file is of {}: several windows, or restarts. "
+                                       "Each is listed on its own.",
+                                       describe_ranks(std::move(repeated)))});
+  }
+}
+
+std::string describe_ranks(std::vector<int> ranks) {
+  std::ranges::sort(ranks);
+  ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
+  std::string text = ranks.size() == 1 ? "rank " : "ranks ";
+  for (std::size_t first = 0; first < ranks.size();) {
+    std::size_t last = first;
+    while (last + 1 < ranks.size() && ranks[last + 1] - 1 == ranks[last]) ++last;
+    text += fmt::format("{}{}", first > 0 ? ", " : "", ranks[first]);
+    if (last > first) text += fmt::format("-{}", ranks[last]);
+    first = last + 1;
+  }
+  return text;
+}
+
+}  // namespace stoker::analysis

@@ -1,0 +1,118 @@
+#include "analysis/gpu/blind_spots.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "analysis/gpu/call_names.h"
+
+namespace stoker::analysis {
+namespace {
+
+// Every call takes a correlation id, and profilers leave out a few kinds of call. More ids than
+// this missing between two launches means that a part of the file is.
+constexpr std::int64_t kMostIdsLeftOut = 32;
+
+}  // namespace
+
+BlindSpots::BlindSpots(const Rank& rank) : rank_(&rank) { find_launches_without_work(); }
+
+void BlindSpots::find_launches_without_work() {
+  // For each call, when its work began; for untimed work, at once.
+  std::vector<std::vector<std::optional<Instant>>> began;
+  for (const Thread& thread : rank_->threads) began.emplace_back(thread.calls.size());
+  for (const Gpu& gpu : rank_->gpus) {
+    for (const GpuOp& op : gpu.untimed) {
+      if (op.launch) began[op.launch.thread][op.launch.index] = rank_->call(op.launch).time.end;
+    }
+    for (auto op = gpu.ops.rbegin(); op != gpu.ops.rend(); ++op) {
+      if (op->launch) began[op->launch.thread][op->launch.index] = op->time.begin;
+    }
+  }
+
+  ByName<CallKind> kind_of{rank_->names, call_kind};
+  std::vector<Instant> lost;
+  std::vector<Interval> seen;  // From a launch to the start of its work.
+  for (std::size_t t = 0; t < rank_->threads.size(); ++t) {
+    const std::vector<Slice>& calls = rank_->threads[t].calls;
+    bool capturing = false;  // Launches then go into a graph, and run nothing.
+    Instant launch_until = kAllTime.begin;
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      const CallKind kind = kind_of(calls[i].name);
+      if (kind == CallKind::kBeginCapture || kind == CallKind::kEndCapture)
+        capturing = kind == CallKind::kBeginCapture;
+      const bool nested = calls[i].time.end <= launch_until;
+      if (const std::optional<Instant> work = began[t][i]) {
+        if (nested && !lost.empty() && !began[t][i - 1]) lost.pop_back();  // The driver has the id.
+        seen.push_back({calls[i].time.begin, *work});
+      } else if (kind == CallKind::kKernelLaunch && !capturing && !nested) {
+        lost.push_back(calls[i].time.begin);
+      }
+      if (kind == CallKind::kKernelLaunch && !nested) launch_until = calls[i].time.end;
+    }
+  }
+  if (lost.empty()) return;
+
+  // The last launches of a trace often had not run when it stopped. That hides nothing.
+  std::ranges::sort(seen, {}, &Interval::begin);
+  for (const Instant launch : lost) {
+    const auto next = std::ranges::upper_bound(seen, launch, {}, &Interval::begin);
+    if (next != seen.end()) after_lost_launches_.push_back({launch, next->end});
+  }
+  launches_without_work_ = seen.empty() ? lost.size() : after_lost_launches_.size();
+}
+
+/// An untimed operation ran after its launch, and between its neighbours in its stream.
+void BlindSpots::add_untimed(const Gpu& gpu, std::vector<Interval>& spots) const {
+  if (gpu.untimed.empty()) return;
+  const auto place = [](const GpuOp& op) { return std::pair{op.stream, op.correlation}; };
+  std::vector<GpuOp> in_streams = gpu.ops;
+  std::ranges::stable_sort(in_streams, {}, place);
+  for (const GpuOp& op : gpu.untimed) {
+    Interval spot = kAllTime;
+    if (op.correlation != 0) {
+      const auto same = std::ranges::equal_range(in_streams, place(op), {}, place);
+      if (same.begin() != in_streams.begin() && (same.begin() - 1)->stream == op.stream) {
+        spot.begin = (same.begin() - 1)->time.end;
+      }
+      if (same.end() != in_streams.end() && same.end()->stream == op.stream)
+        spot.end = same.end()->time.begin;
+    }
+    if (op.launch) spot.begin = std::max(spot.begin, rank_->call(op.launch).time.begin);
+    spots.push_back(spot);
+  }
+}
+
+/// Kineto writes its buffers in no order of time, so a file that stops early lacks work from
+/// anywhere. A gap is believed only if the calls between the work before it and after it are there.
+void BlindSpots::add_holes_of_cut_file(const Gpu& gpu, const IntervalSet& gaps,
+                                       std::vector<Interval>& spots) const {
+  std::vector<std::uint32_t> ids;
+  for (const Thread& thread : rank_->threads) {
+    for (const Slice& call : thread.calls) ids.push_back(call.detail);
+  }
+  std::ranges::sort(ids);
+  for (const Interval gap : gaps.intervals()) {
+    const auto next = std::ranges::lower_bound(gpu.ops, gap.end, {},
+                                               [](const GpuOp& op) { return op.time.begin; });
+    bool believed = next != gpu.ops.begin() && next != gpu.ops.end() && next->launch;
+    if (believed) {
+      const auto [low, high] = std::minmax((next - 1)->correlation, next->correlation);
+      const auto present = std::ranges::upper_bound(ids, high) - std::ranges::upper_bound(ids, low);
+      believed = std::int64_t{high - low} - present <= kMostIdsLeftOut;
+    }
+    if (!believed) spots.push_back(gap);
+  }
+}
+
+IntervalSet BlindSpots::within(const Gpu& gpu, const IntervalSet& gaps) const {
+  std::vector<Interval> spots = after_lost_launches_;
+  add_untimed(gpu, spots);
+  if (rank_->damage.cut_short) add_holes_of_cut_file(gpu, gaps, spots);
+  for (const Instant at : rank_->damage.lost) {
+    const auto gap = std::ranges::upper_bound(gaps.intervals(), at, {}, &Interval::end);
+    if (gap != gaps.intervals().end()) spots.push_back(*gap);
+  }
+  return IntervalSet{std::move(spots)}.intersect(gaps);
+}
+
+}  // namespace stoker::analysis

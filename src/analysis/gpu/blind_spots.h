@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "base/interval_set.h"
+#include "model/rank.h"
+
+namespace stoker::analysis {
+
+/// Finds when a GPU may have worked without the input showing it. Such time is never idle.
+class BlindSpots {
+ public:
+  explicit BlindSpots(const Rank& rank);
+
+  /// Kernel launches that left no kernel, though later launches did or none did.
+  [[nodiscard]] std::size_t launches_without_work() const { return launches_without_work_; }
+
+  /// The part of `gaps`, in which nothing is seen to run on `gpu`, that cannot be trusted.
+  [[nodiscard]] IntervalSet within(const Gpu& gpu, const IntervalSet& gaps) const;
+
+ private:
+  void find_launches_without_work();
+  void add_untimed(const Gpu& gpu, std::vector<Interval>& spots) const;
+  void add_holes_of_cut_file(const Gpu& gpu, const IntervalSet& gaps,
+                             std::vector<Interval>& spots) const;
+
+  const Rank* rank_;
+  std::size_t launches_without_work_ = 0;
+  std::vector<Interval> after_lost_launches_;
+};
+
+}  // namespace stoker::analysis

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/enum_map.h"
+#include "base/time.h"
+
+namespace stoker::analysis {
+
+/// What held up the work that ended an idle gap.
+enum class IdleCause : std::uint8_t {
+  kData,
+  kLaunch,
+  kSync,
+  kAllocation,
+  kCheckpoint,
+  kGc,
+  kHost,
+  kDependency,
+  kUnknown,
+  kLast = kUnknown,
+};
+
+inline constexpr EnumMap<IdleCause, std::string_view> kIdleCauseNames{
+    {"data", "launch", "sync", "allocation", "checkpoint", "gc", "host", "dependency", "unknown"}};
+
+/// Where a GPU's time went. The entries add up to `span`.
+struct GpuLedger {
+  Duration span{};
+  Duration compute{};
+  Duration communication{};  ///< Only the part that no other kernel overlaps.
+  Duration memory{};
+  Duration unobserved{};
+  EnumMap<IdleCause, Duration> idle_by_cause;
+
+  [[nodiscard]] Duration idle() const {
+    Duration sum{};
+    for (const Duration part : idle_by_cause.values) sum += part;
+    return sum;
+  }
+
+  friend bool operator==(const GpuLedger&, const GpuLedger&) = default;
+};
+
+}  // namespace stoker::analysis

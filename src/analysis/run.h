@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "analysis/selection.h"
+#include "analysis/summary.h"
+#include "analysis/table.h"
+#include "analysis/views/view.h"
+#include "model/source.h"
+
+namespace stoker::analysis {
+
+struct Request {
+  Selection ranks;
+  Selection steps;
+  std::vector<std::string> views;
+};
+
+/// A whole job, analysed.
+struct AnalysedRun {
+  Source source;                   ///< With what analysis adds to the warnings.
+  std::vector<RankSummary> ranks;  ///< By rank.
+  std::vector<Table> views;
+
+  [[nodiscard]] const Table* view(std::string_view name) const;
+};
+
+/// Analyses ranks as they are read, and keeps only their summaries.
+class RunAnalyser {
+ public:
+  explicit RunAnalyser(Request request);
+
+  /// May be called from several threads at once.
+  void add(const Rank& rank);
+
+  /// Throws `Error` if the request picks no rank or no step.
+  AnalysedRun finish(Source source) &&;
+
+ private:
+  struct OpenView {
+    std::string_view name;
+    std::unique_ptr<View> view;
+    std::mutex mutex;
+  };
+
+  Request request_;
+  std::deque<OpenView> views_;
+  std::mutex mutex_;  // Guards the next two.
+  std::vector<RankSummary> ranks_;
+  std::vector<int> passed_over_;
+};
+
+}  // namespace stoker::analysis

@@ -1,0 +1,194 @@
+#include "analysis/stalls.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/statistics.h"
+
+namespace stoker::analysis {
+namespace {
+
+// A loop that waits this share of the time between two batches is paced by its workers.
+constexpr double kStarvedShare = 0.1;
+
+struct Charge {
+  Duration wait{};
+  Duration lost{};
+
+  Charge& operator+=(const Charge& other) {
+    wait += other.wait;
+    lost += other.lost;
+    return *this;
+  }
+};
+
+void add(Cost& cost, const Charge& charge) {
+  cost.wait += charge.wait;
+  cost.lost += charge.lost;
+}
+
+/// The mean of the GPUs' idle time that is charged to stalls of the host.
+Duration stalled_gpu_time(const std::vector<GpuTimeline>& gpus, Interval part) {
+  Duration sum{};
+  for (const GpuTimeline& gpu : gpus) {
+    gpu.idle.visit(part, [&](Interval idle, std::optional<IdleCause> cause) {
+      if (cause == IdleCause::kData || cause == IdleCause::kCheckpoint || cause == IdleCause::kGc) {
+        sum += idle.length();
+      }
+    });
+  }
+  return mean(sum, gpus.size());
+}
+
+std::optional<Site> site_of(const Rank& rank, SiteId id) {
+  const auto site = rank.sites.find(id);
+  return site == rank.sites.end() ? std::nullopt : std::optional{site->second};
+}
+
+/// Follows one loader's phases in order, and tells starting its workers from waiting for batches.
+class LoaderAccount {
+ public:
+  explicit LoaderAccount(Loader loader) { result_.loader = std::move(loader); }
+
+  void take(const Phase& phase, const Charge& charge, bool evaluation) {
+    if (phase.site != 0) read_at_ = phase.site;
+    const bool restarts = result_.loader.has_workers && result_.loader.persistent_workers != true;
+    if (phase.starts_pass) {
+      // The first start is not saved by keeping the workers.
+      restarting_ = restarts && passes_++ > 0;
+      result_.made_anew = result_.made_anew || (restarting_ && phase.new_loader);
+      position_ = 0;
+      if (restarting_ && charge.wait > Duration{}) ++result_.restarts.count;
+    }
+    // Each worker's first batch waits for that worker's start.
+    const bool first_round = position_ < std::max(1, result_.loader.workers.value_or(1));
+    if (phase.is_batch()) {
+      ++position_;
+      if (!first_round && charge.wait > Duration{}) {
+        ++later_batches_;
+        later_wait_ += charge.wait;
+        later_cycle_ += phase.time.end - previous_end_;
+      }
+      previous_end_ = phase.time.end;
+      if (!evaluation && charge.wait > Duration{}) ++result_.batches.count;
+    }
+
+    if (restarts && (phase.ends_pass || (phase.starts_pass && restarting_))) {
+      add(result_.restarts, charge);
+    } else if (restarting_ && first_round) {
+      (evaluation ? first_rounds_of_evaluation_ : first_rounds_) += charge;
+    } else if (!evaluation) {
+      add(result_.batches, charge);
+      result_.batch_cpu += scaled(phase.cpu, share(charge.wait, phase.time.length()));
+    }
+  }
+
+  LoaderStalls finish(const Rank& rank) && {
+    // Persistent workers, too, have to make a first batch before they can deliver it.
+    Charge all = first_rounds_;
+    all += first_rounds_of_evaluation_;
+    const Duration making = making_one_batch() * static_cast<std::int64_t>(result_.restarts.count);
+    const double kept = std::min(1.0, share(making, all.wait));
+    add(result_.restarts, {scaled(all.wait, 1 - kept), scaled(all.lost, 1 - kept)});
+    add(result_.batches, {scaled(first_rounds_.wait, kept), scaled(first_rounds_.lost, kept)});
+
+    result_.site = site_of(rank, result_.loader.site != 0 ? result_.loader.site : read_at_);
+    result_.dataset_site = site_of(rank, result_.loader.dataset_site);
+    return std::move(result_);
+  }
+
+ private:
+  /// By one worker: from their pace if they set the loop's, and else from their CPU time.
+  [[nodiscard]] Duration making_one_batch() const {
+    const Loader& loader = result_.loader;
+    const bool starved = share(later_wait_, later_cycle_) > kStarvedShare;
+    const double busy_workers =
+        starved ? loader.workers.value_or(1) : share(loader.worker_cpu, loader.worker_wall);
+    return scaled(mean(later_cycle_, later_batches_), busy_workers);
+  }
+
+  LoaderStalls result_;
+  SiteId read_at_ = 0;
+  std::size_t passes_ = 0;
+  bool restarting_ = false;
+  int position_ = 0;
+  Instant previous_end_;
+  Charge first_rounds_;
+  Charge first_rounds_of_evaluation_;
+  std::size_t later_batches_ = 0;
+  Duration later_wait_{};
+  Duration later_cycle_{};
+};
+
+using PausesByOrigin = std::map<std::pair<SiteId, bool>, Pauses>;
+
+void add_pause(const Rank& rank, const Phase& phase, const Charge& charge, PausesByOrigin& all) {
+  if (charge.wait == Duration{}) return;
+  const auto [entry, added] = all.try_emplace({phase.site, bool{phase.explicit_call}});
+  Pauses& pauses = entry->second;
+  if (added) pauses = {.site = site_of(rank, phase.site), .explicit_call = phase.explicit_call};
+  ++pauses.cost.count;
+  add(pauses.cost, charge);
+  pauses.longest = std::max(pauses.longest, charge.wait);
+  pauses.largest_bytes = std::max(pauses.largest_bytes, phase.quantity);
+}
+
+/// Costliest first.
+std::vector<Pauses> listed(const PausesByOrigin& all) {
+  std::vector<Pauses> list;
+  for (const auto& entry : all) list.push_back(entry.second);
+  std::ranges::stable_sort(list, std::greater{},
+                           [](const Pauses& pauses) { return pauses.cost.lost; });
+  return list;
+}
+
+}  // namespace
+
+Stalls find_stalls(const AnalysedRank& analysed, Interval window) {
+  const Rank& rank = analysed.rank();
+  const std::vector<Phase>& phases = rank.phases();
+  Stalls stalls;
+  // Nothing is known of a GPU before its first activity and after its last.
+  std::optional<Interval> observed;
+  for (const GpuTimeline& gpu : analysed.gpus()) {
+    if (!gpu.span.empty()) observed = gpu.span.hull(observed.value_or(gpu.span));
+  }
+  stalls.on_gpu = observed.has_value();
+  window = window.within(observed.value_or(window));
+  stalls.window = window.length();
+  stalls.steps =
+      static_cast<std::size_t>(std::ranges::count_if(analysed.steps().all, &Step::steady));
+
+  std::vector<Charge> charges(phases.size());
+  analysed.host().visit(
+      window, [&](Interval part, PhaseKind kind, std::optional<std::uint32_t> phase) {
+        if (kind == PhaseKind::kEvaluation) stalls.evaluation += part.length();
+        if (!phase || kind == PhaseKind::kForward || kind == PhaseKind::kBackward) return;
+        charges[*phase] += {
+            part.length(), stalls.on_gpu ? stalled_gpu_time(analysed.gpus(), part) : part.length()};
+      });
+
+  std::map<std::uint32_t, LoaderAccount> loaders;
+  PausesByOrigin saves;
+  PausesByOrigin collections;
+  for (std::size_t i = 0; i < phases.size(); ++i) {
+    const Phase& phase = phases[i];
+    if (phase.kind == PhaseKind::kData) {
+      if (!loaders.contains(phase.subject)) {
+        const auto known = rank.loaders.find(phase.subject);
+        loaders.emplace(phase.subject, known == rank.loaders.end() ? Loader{} : known->second);
+      }
+      loaders.at(phase.subject).take(phase, charges[i], analysed.evaluation()[i]);
+    }
+    if (phase.kind == PhaseKind::kCheckpoint) add_pause(rank, phase, charges[i], saves);
+    if (phase.kind == PhaseKind::kGc) add_pause(rank, phase, charges[i], collections);
+    if (phase.kind == PhaseKind::kBackward && !stalls.loop_site)
+      stalls.loop_site = site_of(rank, phase.site);
+  }
+  for (auto& entry : loaders) stalls.loaders.push_back(std::move(entry.second).finish(rank));
+  stalls.saves = listed(saves);
+  stalls.collections = listed(collections);
+  return stalls;
+}
+
+}  // namespace stoker::analysis

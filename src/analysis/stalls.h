@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "analysis/analysed_rank.h"
+#include "model/phase.h"
+
+namespace stoker::analysis {
+
+/// What holding up the training thread cost.
+struct Cost {
+  std::size_t count = 0;
+  Duration wait{};  ///< The training thread's time.
+  /// Where the GPU is seen, its idle time on this account: waiting that it hides costs nothing.
+  /// Otherwise all of `wait`.
+  Duration lost{};
+};
+
+struct LoaderStalls {
+  Loader loader;
+  std::optional<Site> site;  ///< Where it was made or, if that is not known, where it is read.
+  std::optional<Site> dataset_site;
+  Cost batches;            ///< Of training, without what `restarts` holds.
+  Duration batch_cpu{};    ///< The training thread's CPU time within `batches.wait`.
+  Cost restarts;           ///< What persistent workers would save, in evaluation too.
+  bool made_anew = false;  ///< The loader itself is made again for each pass.
+};
+
+/// The checkpoint saves, or the collections, from one line.
+struct Pauses {
+  std::optional<Site> site;
+  bool explicit_call = false;
+  Cost cost;
+  Duration longest{};
+  std::int64_t largest_bytes = 0;
+};
+
+/// The waits of a rank's steady steps, or of its whole input if it has none, by their origin.
+struct Stalls {
+  Duration window{};
+  Duration evaluation{};  ///< Within `window`.
+  std::size_t steps = 0;
+  bool on_gpu = false;  ///< `lost` is the GPU's idle time.
+  std::vector<LoaderStalls> loaders;
+  std::vector<Pauses> saves;
+  std::vector<Pauses> collections;
+  std::optional<Site> loop_site;  ///< A line of the training loop.
+};
+
+/// `window` is the host's time to look at.
+Stalls find_stalls(const AnalysedRank& analysed, Interval window);
+
+}  // namespace stoker::analysis

@@ -1,0 +1,160 @@
+#include "analysis/steps/evaluation.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <unordered_map>
+
+namespace stoker::analysis {
+namespace {
+
+bool is_training(const Phase& phase) {
+  return phase.kind == PhaseKind::kBackward || phase.is_update();
+}
+
+struct Module {
+  bool trained = false;  // Ran with gradients in training mode.
+  std::size_t steps_with_no_grad = 0;
+  std::optional<std::size_t> last_such_step;
+};
+
+struct Survey {
+  std::unordered_map<std::uint32_t, Module> modules;
+  std::size_t steps = 0;
+};
+
+Survey survey(std::span<const Phase> phases) {
+  const bool has_updates = std::ranges::any_of(phases, &Phase::is_update);
+  Survey result;
+  bool forward_since = false;
+  for (const Phase& phase : phases) {
+    if (forward_since && (has_updates ? phase.is_update() : is_training(phase))) {
+      ++result.steps;
+      forward_since = false;
+    }
+    if (phase.kind != PhaseKind::kForward) continue;
+    forward_since = true;
+    Module& module = result.modules[phase.subject];
+    module.trained = module.trained || (!phase.no_grad && !phase.eval_mode);
+    if (phase.no_grad && module.last_such_step != result.steps) {
+      module.last_such_step = result.steps;
+      ++module.steps_with_no_grad;
+    }
+  }
+  return result;
+}
+
+/// Marks the forwards that show by themselves that they are evaluation.
+void mark_forwards(std::span<const Phase> phases, std::vector<bool>& evaluation) {
+  Survey found = survey(phases);
+  // Counted from the end, to tell whether a backward comes before a module's next call.
+  std::size_t backwards = 0;
+  std::unordered_map<std::uint32_t, std::size_t> backwards_at_next_call;
+  for (std::size_t i = phases.size(); i-- > 0;) {
+    const Phase& phase = phases[i];
+    backwards += phase.kind == PhaseKind::kBackward ? 1 : 0;
+    if (phase.kind != PhaseKind::kForward) continue;
+    const Module& module = found.modules[phase.subject];
+    const bool learns = !phase.no_grad && backwards_at_next_call[phase.subject] != backwards;
+    backwards_at_next_call[phase.subject] = backwards;
+    const bool occasional = phase.no_grad && 2 * module.steps_with_no_grad <= found.steps;
+    evaluation[i] = !learns && (occasional || (phase.eval_mode && module.trained));
+  }
+  // The loss and metric modules that follow are part of it.
+  bool inside = false;
+  for (std::size_t i = 0; i < phases.size(); ++i) {
+    const Phase& phase = phases[i];
+    if (phase.kind == PhaseKind::kForward) {
+      inside = evaluation[i] || (inside && phase.no_grad);
+      evaluation[i] = inside;
+    } else if (phase.kind == PhaseKind::kData || is_training(phase)) {
+      inside = false;
+    }
+  }
+}
+
+/// A data phase and all that follows it up to the next.
+struct Turn {
+  std::size_t first = 0;
+  std::size_t end = 0;
+  bool runs_model = false;
+  bool trains = false;
+  bool evaluates = false;
+};
+
+std::vector<Turn> turns_of(std::span<const Phase> phases, const std::vector<bool>& evaluation) {
+  std::vector<Turn> turns;
+  for (std::size_t i = 0; i < phases.size(); ++i) {
+    if (phases[i].kind == PhaseKind::kData) turns.push_back({.first = i});
+    if (turns.empty()) continue;
+    Turn& turn = turns.back();
+    turn.end = i + 1;
+    turn.runs_model = turn.runs_model || phases[i].kind == PhaseKind::kForward;
+    turn.trains = turn.trains || is_training(phases[i]);
+    turn.evaluates = turn.evaluates || evaluation[i];
+  }
+  return turns;
+}
+
+void mark_turns(std::span<const Phase> phases, std::vector<bool>& evaluation) {
+  const std::vector<Turn> turns = turns_of(phases, evaluation);
+  const auto loader_of = [&](const Turn& turn) { return phases[turn.first].subject; };
+  const auto decides = [&](const Turn& turn) {
+    return phases[turn.first].is_batch() && (turn.runs_model || turn.trains);
+  };
+  std::set<std::uint32_t> training_loaders;
+  for (const Turn& turn : turns) {
+    if (turn.trains && phases[turn.first].is_batch()) training_loaders.insert(loader_of(turn));
+  }
+
+  // Starts and batches fetched ahead go with what their loader is next used for.
+  std::map<std::uint32_t, bool> latest;
+  for (auto turn = turns.rbegin(); turn != turns.rend(); ++turn) {
+    bool& evaluates = latest[loader_of(*turn)];
+    if (decides(*turn)) {
+      const bool never_trains =
+          !training_loaders.empty() && !training_loaders.contains(loader_of(*turn));
+      evaluates = !turn->trains && (turn->evaluates || never_trains);
+      for (std::size_t i = turn->first; evaluates && i < turn->end; ++i) {
+        evaluation[i] = phases[i].kind == PhaseKind::kForward;
+      }
+    }
+    evaluation[turn->first] = evaluates;
+  }
+  // The end of a pass goes with what it was last used for.
+  for (const Turn& turn : turns) {
+    if (phases[turn.first].ends_pass) evaluation[turn.first] = latest[loader_of(turn)];
+    latest[loader_of(turn)] = evaluation[turn.first];
+  }
+}
+
+}  // namespace
+
+std::vector<bool> find_evaluation(std::span<const Phase> phases) {
+  std::vector<bool> evaluation(phases.size(), false);
+  if (std::ranges::none_of(phases, is_training)) return evaluation;
+  mark_forwards(phases, evaluation);
+  mark_turns(phases, evaluation);
+  return evaluation;
+}
+
+std::vector<Interval> evaluation_stretches(std::span<const Phase> phases,
+                                           const std::vector<bool>& evaluation) {
+  std::vector<Interval> stretches;
+  bool open = false;
+  for (std::size_t i = 0; i < phases.size(); ++i) {
+    const Phase& phase = phases[i];
+    if (!evaluation[i]) {
+      open = open && (phase.kind == PhaseKind::kGc || phase.kind == PhaseKind::kCommunication);
+    } else if (open) {
+      stretches.back() = stretches.back().hull(phase.time);
+    } else {
+      stretches.push_back(phase.time);
+      open = true;
+    }
+  }
+  return stretches;
+}
+
+}  // namespace stoker::analysis

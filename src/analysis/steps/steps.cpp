@@ -1,0 +1,169 @@
+#include "analysis/steps/steps.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/steps/boundaries.h"
+#include "analysis/steps/evaluation.h"
+#include "analysis/steps/samples.h"
+#include "base/interval_set.h"
+#include "base/statistics.h"
+
+namespace stoker::analysis {
+namespace {
+
+// Markers are overruled when they hold this many optimizer steps each: `prof.step()` once an epoch.
+constexpr std::size_t kUpdatesThatOverruleMarkers = 2;
+// A leading step this much slower than the median is still warming up.
+constexpr double kWarmUpFactor = 2;
+// A final marker this much shorter than the median was cut off when the profiler stopped.
+constexpr double kStubFactor = 0.05;
+
+struct Found {
+  StepSource source = StepSource::kNone;
+  std::vector<Interval> times;
+};
+
+Found choose_boundaries(const Rank& rank, const std::vector<Phase>& training) {
+  std::vector<Interval> updates = steps_by_updates(training);
+  std::vector<Interval> markers = without_overlap(rank.step_markers);
+  if (!markers.empty() && updates.size() < kUpdatesThatOverruleMarkers * markers.size()) {
+    return {StepSource::kMarkers, std::move(markers)};
+  }
+  if (!updates.empty()) return {StepSource::kOptimizer, std::move(updates)};
+
+  // A trace may hold one backward or one fetch by chance; a recording holds them all.
+  const std::size_t least = rank.covers_start ? 1 : 2;
+  if (auto times = steps_by_backward(training); times.size() >= least) {
+    return {StepSource::kBackward, std::move(times)};
+  }
+  if (auto times = steps_by_batches(training); times.size() >= least) {
+    return {StepSource::kBatches, std::move(times)};
+  }
+  if (auto times = steps_by_forward(training); rank.covers_start && !times.empty()) {
+    return {StepSource::kForward, std::move(times)};
+  }
+  return {};
+}
+
+/// The latest time up to which a file that stops early can be trusted to hold everything.
+Instant horizon_of(const Rank& rank) {
+  Instant latest = kAllTime.begin;
+  for (const Gpu& gpu : rank.gpus) {
+    for (const GpuOp& op : gpu.ops)
+      latest = std::max(latest, op.launch ? rank.call(op.launch).time.end : op.time.end);
+  }
+  if (latest != kAllTime.begin || !rank.training_thread) return latest;
+  const Thread& thread = rank.threads[*rank.training_thread];
+  for (const Slice& slice : thread.operators) latest = std::max(latest, slice.time.end);
+  for (const Phase& phase : thread.phases) latest = std::max(latest, phase.time.end);
+  return latest;
+}
+
+/// A host that runs ahead finishes its steps sooner than the GPU does, and its times mislead. Then
+/// each step lasts from the end of the GPU's work for the step before to the end of its own.
+void time_on_gpu_if_behind(const Rank& rank, Steps& steps) {
+  std::vector<std::optional<Interval>> work(steps.all.size());
+  for (const Gpu& gpu : rank.gpus) {
+    for (const GpuOp& op : gpu.ops) {
+      if (!op.launch) continue;
+      if (const auto step = steps.index_at(rank.call(op.launch).time.begin)) {
+        work[*step] = op.time.hull(work[*step].value_or(op.time));
+      }
+    }
+  }
+  std::erase(work, std::nullopt);
+  if (work.size() != steps.all.size() || work.empty()) return;
+
+  const Interval first = work.front().value();
+  const Interval host = steps.span().value();
+  const Duration on_gpu = work.back().value().end - first.begin;
+  if (on_gpu - host.length() < mean(host.length(), 4 * work.size())) return;
+  steps.timed_on_gpu = true;
+  Instant done = first.begin;
+  for (std::size_t i = 0; i < work.size(); ++i) {
+    const Instant end = std::max(done, work[i].value().end);
+    steps.all[i].duration = end - std::exchange(done, end);
+  }
+}
+
+Duration median_duration(std::span<const Step> steps) {
+  std::vector<Duration> durations;
+  for (const Step& step : steps) durations.push_back(step.duration);
+  return median(std::move(durations)).value_or(Duration{});
+}
+
+void mark_unsteady(const Rank& rank, Steps& steps) {
+  std::span<Step> rest = steps.all;
+  if (rest.size() < 2) return;
+  if (steps.source == StepSource::kMarkers &&
+      rest.back().duration < scaled(median_duration(rest.first(rest.size() - 1)), kStubFactor)) {
+    rest.back().steady = false;
+    rest = rest.first(rest.size() - 1);
+  }
+  // Markers begin after the profiler's own warm-up, and a slow step among them is real.
+  const bool starts_cold = rank.covers_start;
+  const double factor = steps.source == StepSource::kMarkers ? 2 * kWarmUpFactor : kWarmUpFactor;
+  const Duration slow = scaled(median_duration(rest.subspan(1)), factor);
+  const std::size_t most =
+      std::max<std::size_t>(std::min<std::size_t>(rest.size() - 1, 1), rest.size() / 5);
+  for (std::size_t i = 0; i < most; ++i) {
+    if (rest[i].duration <= slow && !(starts_cold && i == 0)) break;
+    rest[i].steady = false;
+  }
+}
+
+}  // namespace
+
+std::optional<Interval> Steps::span() const {
+  if (all.empty()) return std::nullopt;
+  return all.front().time.hull(all.back().time);
+}
+
+std::optional<Interval> Steps::steady_span() const {
+  std::optional<Interval> span;
+  for (const Step& step : all) {
+    if (step.steady) span = step.time.hull(span.value_or(step.time));
+  }
+  return span;
+}
+
+std::size_t Steps::warm_up_count() const {
+  return static_cast<std::size_t>(std::ranges::find_if(all, &Step::steady) - all.begin());
+}
+
+std::optional<std::size_t> Steps::index_at(Instant at) const {
+  const auto step =
+      std::ranges::partition_point(all, [&](const Step& s) { return s.time.end <= at; });
+  if (step == all.end() || !step->time.contains(at)) return std::nullopt;
+  return static_cast<std::size_t>(step - all.begin());
+}
+
+Steps find_steps(const Rank& rank, const std::vector<bool>& evaluation) {
+  const std::vector<Phase>& phases = rank.phases();
+  // By their ends, because an optimizer's step can hold the forward and backward that it is for.
+  std::vector<Phase> training;
+  for (std::size_t i = 0; i < phases.size(); ++i) {
+    if (!evaluation[i]) training.push_back(phases[i]);
+  }
+  std::ranges::stable_sort(training, {}, [](const Phase& phase) { return phase.time.end; });
+
+  Found found = choose_boundaries(rank, training);
+  if (rank.damage.cut_short) {
+    std::erase_if(found.times,
+                  [horizon = horizon_of(rank)](Interval time) { return time.end > horizon; });
+  }
+  if (found.times.empty()) return {};
+
+  Steps steps{.source = found.source};
+  const IntervalSet evaluating{evaluation_stretches(phases, evaluation)};
+  for (const Interval time : found.times) {
+    steps.all.push_back({.time = time, .duration = time.length() - evaluating.total_within(time)});
+  }
+  count_samples(training, steps.all);
+  time_on_gpu_if_behind(rank, steps);
+  mark_unsteady(rank, steps);
+  return steps;
+}
+
+}  // namespace stoker::analysis

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/analysed_rank.h"
+#include "analysis/stalls.h"
+
+namespace stoker::analysis {
+
+struct StepSummary {
+  StepSource source = StepSource::kNone;
+  std::size_t count = 0;
+  std::size_t in_input = 0;  ///< More than `count` if only some were asked for.
+  std::size_t markers = 0;
+  std::optional<std::int64_t> samples;
+  std::size_t warm_up_count = 0;
+  Duration warm_up{};
+  std::optional<Duration> began;  ///< Unix time of the first step, where the input knows it.
+  bool timed_on_gpu = false;
+
+  // Of the steady steps.
+  std::optional<Duration> median;
+  std::optional<Duration> p95;
+  std::optional<Duration> mean;
+  std::optional<double> samples_per_second;
+};
+
+struct GpuSummary {
+  int index = 0;
+  std::optional<std::string> name;
+  /// Nothing if none of its work has a time.
+  std::optional<GpuLedger> ledger;
+  std::optional<GpuLedger> steady;  ///< From the end of warm-up on.
+};
+
+/// All that is kept of a rank once its events are freed. Its size does not grow with the run's.
+struct RankSummary {
+  int rank = 0;
+  std::optional<int> world_size;
+  std::optional<std::string> host;
+  std::string file;
+  Setup setup;
+  bool has_cpu_time = false;
+
+  EnumMap<GpuOpKind, std::size_t> counts;
+  std::size_t untimed = 0;
+  std::size_t launches_without_work = 0;
+
+  StepSummary steps;
+  /// Over the steps or, without any, over all that the training thread did.
+  std::optional<HostLedger> host_time;
+  std::optional<HostLedger> steady_time;
+  std::vector<GpuSummary> gpus;
+  Stalls stalls;
+};
+
+RankSummary summarise(const AnalysedRank& analysed);
+
+}  // namespace stoker::analysis

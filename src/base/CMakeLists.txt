@@ -1,0 +1,1 @@
+stoker_folder(base LIBRARIES Threads::Threads)

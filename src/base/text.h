@@ -1,0 +1,57 @@
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace stoker {
+
+constexpr bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+constexpr bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
+}
+
+inline std::string ascii_lower(std::string_view text) {
+  std::string result{text};
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return result;
+}
+
+/// The number that `text` begins with, whatever follows it.
+template <typename Number = std::int64_t>
+std::optional<Number> leading_number(std::string_view text) {
+  Number value{};
+  if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc{}) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+/// What follows the first `marker`, or nothing if there is none.
+constexpr std::string_view after(std::string_view text, std::string_view marker) {
+  const std::size_t at = text.find(marker);
+  return at == std::string_view::npos ? std::string_view{} : text.substr(at + marker.size());
+}
+
+/// What precedes the first `marker`, or all of it if there is none.
+constexpr std::string_view before(std::string_view text, std::string_view marker) {
+  return text.substr(0, text.find(marker));
+}
+
+/// "1 step", "2 steps".
+template <typename Count>
+std::string counted(Count count, std::string_view one, std::string_view many = {}) {
+  const std::string plural = many.empty() ? std::string{one} + "s" : std::string{many};
+  return std::to_string(count) + " " + (count == 1 ? std::string{one} : plural);
+}
+
+}  // namespace stoker

@@ -1,0 +1,51 @@
+#include "cli/answer.h"
+
+#include "base/file_descriptor.h"
+#include "diagnose/diagnosis.h"
+#include "import/files/discover.h"
+#include "import/import.h"
+#include "report/json.h"
+#include "report/terminal/explanation.h"
+#include "report/terminal/text_layout.h"
+
+namespace stoker::cli {
+
+std::vector<std::filesystem::path> inputs_or_latest(const std::vector<std::string>& paths) {
+  if (!paths.empty()) return {paths.begin(), paths.end()};
+  if (const auto latest = import::latest_recording(import::kRunsFolder)) return {*latest};
+  throw Error{
+      std::string{"no path was given, and there is no recording in ./"} + import::kRunsFolder,
+      "Name a trace or a recording, or record a job with: stoker run -- python train.py"};
+}
+
+analysis::AnalysedRun analyse(const std::vector<std::filesystem::path>& paths,
+                              analysis::Request request) {
+  analysis::RunAnalyser analyser{std::move(request)};
+  Source source = import::read(paths, [&](const Rank& rank) { analyser.add(rank); });
+  return std::move(analyser).finish(std::move(source));
+}
+
+std::vector<std::string> default_views(bool json) {
+  if (!json) return {"kernels"};
+  std::vector<std::string> names;
+  for (const analysis::ViewEntry& view : analysis::all_views()) names.emplace_back(view.name);
+  return names;
+}
+
+void print_answer(const analysis::AnalysedRun& run, bool json, int screen) {
+  const diagnose::Diagnosis diagnosis = diagnose::diagnose(run);
+  write_all(STDERR_FILENO,
+            report::warnings_text(run.source.warnings, report::Style::of(STDERR_FILENO)));
+  if (json) {
+    print(STDOUT_FILENO, report::analysis_json(run, diagnosis));
+  } else {
+    print(screen, report::explanation(run, diagnosis, report::Style::of(screen)));
+  }
+}
+
+void print(int fd, std::string_view text) {
+  if (write_all(fd, text)) return;
+  throw Error{"cannot write the result: " + errno_text(errno), "Send it somewhere else."};
+}
+
+}  // namespace stoker::cli

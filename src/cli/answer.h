@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/run.h"
+
+namespace stoker::cli {
+
+/// The paths given, or else the latest recording under ./stoker-runs.
+std::vector<std::filesystem::path> inputs_or_latest(const std::vector<std::string>& paths);
+
+analysis::AnalysedRun analyse(const std::vector<std::filesystem::path>& paths,
+                              analysis::Request request);
+
+/// The views that the answer holds: all in JSON, and on the screen only what it draws.
+std::vector<std::string> default_views(bool json);
+
+/// Warnings go to stderr; JSON to stdout, or else the explanation to `screen`.
+void print_answer(const analysis::AnalysedRun& run, bool json, int screen);
+
+/// Throws `Error` if it cannot be written.
+void print(int fd, std::string_view text);
+
+}  // namespace stoker::cli

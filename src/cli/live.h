@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <set>
+
+#include "analysis/progress.h"
+#include "report/terminal/status_line.h"
+#include "wire/decoder.h"
+
+namespace stoker::cli {
+
+/// Follows a recording as it is written, and shows the progress of one of its processes.
+class LiveView {
+ public:
+  explicit LiveView(std::filesystem::path folder);
+
+  /// Never throws: if the recording cannot be followed, the line goes away.
+  void update();
+  void hide() { line_.remove(); }
+
+ private:
+  void follow();
+
+  std::filesystem::path folder_;
+  std::set<std::filesystem::path> ended_;
+  std::filesystem::path path_;
+  std::optional<wire::EventFile> file_;
+  std::size_t attempts_ = 0;
+  analysis::ProgressMeter meter_;
+  report::StatusLine line_;
+  bool failed_ = false;
+};
+
+}  // namespace stoker::cli

@@ -1,0 +1,104 @@
+// The command line: flags in, one command called, errors out.
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <new>
+
+#include "base/file_descriptor.h"
+#include "cli/commands.h"
+#include "launch/job.h"
+#include "report/terminal/text_layout.h"
+
+namespace stoker::cli {
+namespace {
+
+constexpr int kWrongUsageOrInput = 2;
+
+CLI::App* add_run(CLI::App& app, RunFlags& flags) {
+  CLI::App* run = app.add_subcommand("run", "Record a job, then explain where its time went");
+  run->usage("Usage: stoker run [OPTIONS] -- COMMAND...");
+  run->footer("Example: stoker run -- python train.py --epochs 1");
+  run->add_option("-o,--output", flags.output,
+                  "A new folder for the recording (default: one under ./stoker-runs)")
+      ->type_name("DIR");
+  run->add_flag("--json", flags.json,
+                "Print the answer as JSON on stdout, and the job's stdout on stderr");
+  run->add_flag("--no-live", flags.no_live, "Show no progress line while the job runs");
+  return run;
+}
+
+CLI::App* add_analyze(CLI::App& app, AnalyzeFlags& flags) {
+  CLI::App* analyze =
+      app.add_subcommand("analyze", "Explain a recording, a trace or a folder of ranks");
+  analyze->alias("analyse");
+  analyze->footer("Example: stoker analyze traces/ --json");
+  analyze->add_option("path", flags.paths, "What to read (default: the latest under ./stoker-runs)")
+      ->type_name("PATH");
+  analyze->add_flag("--json", flags.json, "Print one JSON object");
+  return analyze;
+}
+
+/// Takes the job's words off `words`, so that no parser splits, expands or claims any of them. They
+/// follow "--" or, without it, begin at the first word that is not one of our flags.
+std::vector<std::string> take_job(std::vector<std::string>& words) {
+  if (words.empty() || words.front() != "run") return {};
+  auto word = words.begin() + 1;
+  while (word != words.end() && *word != "--" && word->starts_with('-')) {
+    const bool takes_value = (*word == "-o" || *word == "--output") && word + 1 != words.end();
+    word += takes_value ? 2 : 1;
+  }
+  std::vector<std::string> job{word != words.end() && *word == "--" ? word + 1 : word, words.end()};
+  words.erase(word, words.end());
+  return job;
+}
+
+int dispatch(std::vector<std::string> words) {
+  CLI::App app{"stoker finds out why training is slow and GPUs sit idle.", "stoker"};
+  app.set_version_flag("--version", "stoker " STOKER_VERSION);
+  app.footer("Start with: stoker run -- python train.py");
+  app.require_subcommand(0, 1);
+  RunFlags run_flags{.command = take_job(words)};
+  AnalyzeFlags analyze_flags;
+  const CLI::App* run = add_run(app, run_flags);
+  const CLI::App* analyze = add_analyze(app, analyze_flags);
+  try {
+    std::ranges::reverse(words);
+    app.parse(words);
+  } catch (const CLI::Success& asked_for_help) {
+    return app.exit(asked_for_help);
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> used = app.get_subcommands();
+    throw Error{error.what(),
+                "See: stoker " + (used.empty() ? "" : used.front()->get_name() + " ") + "--help"};
+  }
+  if (run->parsed()) return run_command(run_flags);
+  if (analyze->parsed()) return analyze_command(analyze_flags);
+  write_all(STDERR_FILENO, app.help());
+  return kWrongUsageOrInput;
+}
+
+int fail(const Error& error, int status) {
+  write_all(STDERR_FILENO, report::error_text(error, report::Style::of(STDERR_FILENO)));
+  return status;
+}
+
+}  // namespace
+}  // namespace stoker::cli
+
+int main(int argc, char** argv) {
+  using stoker::cli::fail;
+  using stoker::cli::kWrongUsageOrInput;
+  try {
+    return stoker::cli::dispatch({argv + std::min(argc, 1), argv + argc});
+  } catch (const stoker::launch::CannotStart& error) {
+    return fail(error, error.status());
+  } catch (const stoker::Error& error) {
+    return fail(error, kWrongUsageOrInput);
+  } catch (const std::bad_alloc&) {
+    return fail({"out of memory", "Allow more, or analyse fewer files at a time."},
+                kWrongUsageOrInput);
+  } catch (const std::exception& error) {
+    return fail({error.what(), "If the input is sound, this is a fault in stoker."},
+                kWrongUsageOrInput);
+  }
+}

@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+
+#include <optional>
+
+#include "base/file_descriptor.h"
+#include "cli/answer.h"
+#include "cli/commands.h"
+#include "cli/live.h"
+#include "import/files/discover.h"
+#include "launch/job.h"
+#include "launch/recording.h"
+#include "report/terminal/text_layout.h"
+
+namespace stoker::cli {
+namespace {
+
+void warn(const std::string& message) {
+  write_all(STDERR_FILENO, "stoker: warning: " + report::printable(message) + "\n");
+}
+
+/// Nothing, after a warning, if the job will have to run unrecorded.
+std::optional<launch::NewRecording> prepare(const RunFlags& flags) {
+  try {
+    return flags.output.empty() ? launch::NewRecording::inside(import::kRunsFolder, flags.command)
+                                : launch::NewRecording::at(flags.output, flags.command);
+  } catch (const std::system_error& error) {
+    warn(fmt::format(
+        "cannot record into {} ({}). The job runs unrecorded; choose another folder with -o.",
+        flags.output.empty() ? import::kRunsFolder : flags.output, error.code().message()));
+    return std::nullopt;
+  }
+}
+
+launch::Ending record(const RunFlags& flags, launch::Command command,
+                      const launch::NewRecording& recording) {
+  recording.attach_to(command);
+  LiveView live{recording.folder()};
+  launch::Watcher watcher;
+  if (!flags.no_live && report::is_capable_terminal(STDERR_FILENO)) {
+    watcher.tick = [&] { live.update(); };
+    watcher.before_suspend = [&] { live.hide(); };
+  }
+  try {
+    return launch::run_job(command, watcher);
+  } catch (const launch::CannotStart&) {
+    recording.discard();
+    throw;
+  }
+}
+
+/// Whatever goes wrong here, the job's exit status stands.
+void explain(const RunFlags& flags, const launch::NewRecording& recording,
+             const launch::Ending& ending) {
+  try {
+    recording.finish(ending);
+  } catch (
+      const std::system_error&) {  // NOLINT(bugprone-empty-catch): the answer says "unfinished".
+  }
+  try {
+    const analysis::AnalysedRun run =
+        analyse({recording.folder()}, {.views = default_views(flags.json)});
+    print(STDERR_FILENO, "\n");
+    print_answer(run, flags.json, STDERR_FILENO);
+    const std::string where = "Recorded in " + report::printable(recording.folder().string());
+    print(STDERR_FILENO, "\n" + report::Style::of(STDERR_FILENO).dim(where) + "\n");
+  } catch (const std::exception& error) {
+    warn(fmt::format("cannot explain the recording: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+int run_command(const RunFlags& flags) {
+  if (flags.command.empty()) {
+    throw Error{"no command was given", "Put it after two dashes: stoker run -- python train.py"};
+  }
+  const launch::Command command{.words = flags.command, .stdout_to_stderr = flags.json};
+  const std::optional<launch::NewRecording> recording = prepare(flags);
+  if (!recording) launch::exit_like(launch::run_job(command, {}));
+
+  const launch::Ending ending = record(flags, command, *recording);
+  explain(flags, *recording, ending);
+  launch::exit_like(ending);
+}
+
+}  // namespace stoker::cli

@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/statistics.h"
+#include "diagnose/rules.h"
+
+namespace stoker::diagnose {
+namespace {
+
+using analysis::LoaderStalls;
+using namespace std::chrono_literals;
+
+// Handing a batch over from a worker costs about this much, so a shorter wait cannot be won back.
+constexpr Duration kMinWaitOfBatch = 500us;
+// Loading that uses less of a core than this is waiting for a disk or a network.
+constexpr double kWaitingCpuShare = 0.5;
+// Past this many, workers' memory and start-up cost more than they are likely to give.
+constexpr double kMaxWorkers = 16;
+// What to try where the input does not say how many cores there are.
+constexpr std::int64_t kWorkersToTry = 4;
+
+Duration curable(const LoaderStalls& stalls) {
+  const analysis::Cost& cost = stalls.batches;
+  return mean(cost.wait, cost.count) < kMinWaitOfBatch ? Duration{} : cost.lost;
+}
+
+Duration lost_to_loaders(const RankSummary& rank) {
+  Duration lost{};
+  for (const LoaderStalls& stalls : rank.stalls.loaders) lost += curable(stalls);
+  return lost;
+}
+
+/// The share of a core that loading uses: the training thread's, or each worker's.
+std::optional<double> cpu_share(const RankSummary& rank, const LoaderStalls& stalls) {
+  const Loader& loader = stalls.loader;
+  if (!rank.has_cpu_time || !loader.workers) return std::nullopt;
+  if (*loader.workers <= 0) return std::min(1.0, share(stalls.batch_cpu, stalls.batches.wait));
+  if (loader.worker_wall == Duration{}) return std::nullopt;
+  return std::min(1.0, share(loader.worker_cpu, loader.worker_wall) / *loader.workers);
+}
+
+/// How many make batches as fast as the rest of the step uses them.
+double workers_to_keep_up(const RankSummary& rank, const LoaderStalls& stalls) {
+  const Duration all = rank.stalls.window - rank.stalls.evaluation;
+  const Duration rest = std::max(all - stalls.batches.lost, Duration{1});
+  const int workers = stalls.loader.workers.value_or(0);
+  return std::ceil(workers > 0 ? workers * share(all, rest) : share(stalls.batches.wait, rest));
+}
+
+/// This rank's share of its host's cores, less those that the model itself keeps busy.
+std::optional<double> cores_for_workers(const AnalysedRun& run, const RankSummary& rank) {
+  if (!rank.setup.cores) return std::nullopt;
+  const auto neighbours =
+      rank.world_size ? std::ranges::count(run.ranks, rank.host, &RankSummary::host) : 1;
+  const int model = rank.setup.uses_cuda == true ? 1 : rank.setup.threads.value_or(1);
+  return std::floor(*rank.setup.cores / static_cast<double>(neighbours)) - model;
+}
+
+Sentence set_workers(const LoaderStalls& stalls, double workers) {
+  Sentence fix{"DataLoader(..., num_workers={}, persistent_workers=True)",
+               {std::to_string(std::llround(workers))}};
+  if (stalls.loader.iterable == true && !stalls.loader.has_workers) {
+    fix += {". Each worker gets a copy of an iterable data set, so split it by get_worker_info()."};
+  }
+  return fix;
+}
+
+Sentence make_samples_cheaper(const RankSummary& rank, const LoaderStalls& stalls) {
+  Sentence fix{"{} will not help here: {} of the {} cores. Make ",
+               {std::string{stalls.loader.has_workers ? "More workers" : "Workers"},
+                std::string{stalls.loader.has_workers ? "the model and the workers already use all"
+                                                      : "the model already uses all"},
+                count(std::llround(rank.setup.cores.value_or(0)))}};
+  fix += stalls.dataset_site
+             ? Sentence{"{} ({})", {stalls.dataset_site->function, *stalls.dataset_site}}
+             : Sentence{"each sample"};
+  return fix +=
+         {" cheaper: do what is the same in every epoch once, before training, and the rest on "
+          "whole batches."};
+}
+
+Sentence fix_for(const AnalysedRun& run, const RankSummary& rank, const LoaderStalls& stalls) {
+  const Loader& loader = stalls.loader;
+  const double needed = workers_to_keep_up(rank, stalls);
+  if (!loader.workers) {
+    return {
+        "Give the DataLoader about {} times as many workers (num_workers), if the machine has the "
+        "cores. Otherwise make each sample cheaper, or decode on the GPU.",
+        {count(std::llround(std::clamp(needed + 1, 2.0, kMaxWorkers)))}};
+  }
+  // One to spare, since batches do not all take equally long.
+  const double most = std::max(kMaxWorkers, 2.0 * *loader.workers);
+  const double wanted = std::min(needed + 1, most);
+  const std::optional<double> cores = cores_for_workers(run, rank);
+  if (!cores) return set_workers(stalls, std::max<double>(wanted, kWorkersToTry));
+
+  // Workers that outnumber the cores get less than a core each without waiting for anything else.
+  const double busy = cpu_share(rank, stalls).value_or(1);
+  const bool crowded = busy * *loader.workers >= kWaitingCpuShare * std::max(*cores, 1.0);
+  if (busy < kWaitingCpuShare && !crowded) return set_workers(stalls, wanted);
+  if (*cores <= *loader.workers) return make_samples_cheaper(rank, stalls);
+  return set_workers(stalls, std::min(wanted, *cores));
+}
+
+Sentence describe_loader(const RankSummary& rank, const LoaderStalls& stalls) {
+  const Loader& loader = stalls.loader;
+  Sentence text{"{} of waiting a batch, with ", {mean(stalls.batches.wait, stalls.batches.count)}};
+  text += loader.workers
+              ? Sentence{"num_workers={}", {std::to_string(*loader.workers)}}
+              : Sentence{loader.has_workers ? "workers" : "a loader of unknown settings"};
+  if (const std::optional<double> busy = cpu_share(rank, stalls)) {
+    text += {loader.has_workers ? "; each is on a core {} of the time" : "; {} of it is CPU work",
+             {Share{*busy}}};
+  }
+  return text;
+}
+
+}  // namespace
+
+std::optional<Finding> data_wait(const AnalysedRun& run) {
+  const std::optional<Affected> affected = affected_ranks(run, lost_to_loaders);
+  if (!affected) return std::nullopt;
+  const RankSummary& rank = *affected->worst;
+  const LoaderStalls& stalls = *std::ranges::max_element(rank.stalls.loaders, {}, curable);
+
+  Finding finding = affected->finding;
+  finding.id = "data-wait";
+  finding.title = std::string{rank.stalls.on_gpu ? "The GPU waits" : "Training waits"} +
+                  (stalls.loader.has_workers ? " for the loader's workers"
+                                             : " while the main process loads data");
+  finding.verdict = verdict_of(run, *affected, "waits for data");
+  finding.evidence = {cost_per_step(*affected), describe_loader(rank, stalls)};
+  if (stalls.site) finding.where.push_back(*stalls.site);
+  if (stalls.dataset_site) finding.where.push_back(*stalls.dataset_site);
+  finding.fix = fix_for(run, rank, stalls);
+  return finding;
+}
+
+}  // namespace stoker::diagnose

@@ -1,0 +1,58 @@
+#include <algorithm>
+
+#include "base/statistics.h"
+#include "base/text.h"
+#include "diagnose/rules.h"
+
+namespace stoker::diagnose {
+namespace {
+
+using analysis::Pauses;
+
+/// One full collection falls somewhere in most short runs, and does not come again in long ones. So
+/// the loss counts only if half of the least that is reported remains without the longest pause.
+Duration lost_to_collections(const RankSummary& rank) {
+  Duration lost{};
+  Duration longest{};
+  for (const Pauses& pauses : rank.stalls.collections) {
+    lost += pauses.cost.lost;
+    longest = std::max(longest, scaled(pauses.longest, share(pauses.cost.lost, pauses.cost.wait)));
+  }
+  return share(lost - longest, rank.stalls.window) >= kMinLostShare / 2 ? lost : Duration{};
+}
+
+}  // namespace
+
+std::optional<Finding> gc_pause(const AnalysedRun& run) {
+  const std::optional<Affected> affected = affected_ranks(run, lost_to_collections);
+  if (!affected) return std::nullopt;
+  const analysis::Stalls& stalls = affected->worst->stalls;
+
+  Finding finding = affected->finding;
+  finding.id = "gc-pause";
+  finding.title = "Python's garbage collector pauses training";
+  finding.verdict = verdict_of(run, *affected, "collects garbage");
+  finding.evidence = {cost_per_step(*affected)};
+  for (const Pauses& pauses : stalls.collections) {
+    if (share(pauses.cost.lost, finding.lost) < kMinLostShare &&
+        &pauses != &stalls.collections.front())
+      break;
+    const std::size_t times = pauses.cost.count;
+    finding.evidence.push_back(
+        pauses.explicit_call ? Sentence{"{} of gc.collect(), of {} each",
+                                        {counted(times, "call"), mean(pauses.cost.wait, times)}}
+                             : Sentence{"{}, the longest of {}",
+                                        {counted(times, "automatic collection"), pauses.longest}});
+    if (const std::optional<Site>& site = pauses.site ? pauses.site : stalls.loop_site)
+      finding.where.push_back(*site);
+  }
+  finding.fix = {
+      stalls.collections.front().explicit_call
+          ? "Remove this gc.collect(). If it has to stay, call gc.freeze() once before the "
+            "loop, so that it skips what set-up made."
+          : "Call gc.freeze() once before this loop, so that collections skip what set-up made. "
+            "If they stay frequent: gc.set_threshold(50_000)"};
+  return finding;
+}
+
+}  // namespace stoker::diagnose

@@ -1,0 +1,53 @@
+#include <algorithm>
+
+#include "base/statistics.h"
+#include "base/text.h"
+#include "diagnose/rules.h"
+
+namespace stoker::diagnose {
+namespace {
+
+using analysis::LoaderStalls;
+
+// With no second pass, persistent workers save nothing.
+Duration curable(const LoaderStalls& stalls) {
+  return stalls.restarts.count > 0 ? stalls.restarts.lost : Duration{};
+}
+
+Duration lost_to_restarts(const RankSummary& rank) {
+  Duration lost{};
+  for (const LoaderStalls& stalls : rank.stalls.loaders) lost += curable(stalls);
+  return lost;
+}
+
+}  // namespace
+
+std::optional<Finding> worker_restart(const AnalysedRun& run) {
+  const std::optional<Affected> affected = affected_ranks(run, lost_to_restarts);
+  if (!affected) return std::nullopt;
+  std::vector<LoaderStalls> loaders = affected->worst->stalls.loaders;
+  std::erase_if(loaders, [](const LoaderStalls& stalls) { return curable(stalls) == Duration{}; });
+  std::ranges::stable_sort(loaders, std::greater{}, curable);
+
+  Finding finding = affected->finding;
+  finding.id = "worker-restart";
+  finding.title = "The loader's workers are started again for every epoch";
+  finding.verdict = verdict_of(run, *affected, "waits for loader workers to restart");
+  finding.evidence = {cost_per_step(*affected)};
+  for (const LoaderStalls& stalls : loaders) {
+    const analysis::Cost& cost = stalls.restarts;
+    Sentence text{"{}, of {} each", {counted(cost.count, "restart"), mean(cost.wait, cost.count)}};
+    if (stalls.loader.workers)
+      text += {", with num_workers={}", {std::to_string(*stalls.loader.workers)}};
+    finding.evidence.push_back(text);
+    if (stalls.site && std::ranges::count(finding.where, *stalls.site) == 0)
+      finding.where.push_back(*stalls.site);
+  }
+  finding.fix = {
+      loaders.front().made_anew
+          ? "Make the loader once, outside the loop, as DataLoader(..., persistent_workers=True)"
+          : "DataLoader(..., persistent_workers=True)"};
+  return finding;
+}
+
+}  // namespace stoker::diagnose

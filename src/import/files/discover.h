@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+namespace stoker::import {
+
+/// Where `stoker run` puts recordings unless told otherwise.
+inline constexpr const char* kRunsFolder = "stoker-runs";
+
+/// The most recently started of the recordings directly inside `folder`.
+std::optional<std::filesystem::path> latest_recording(const std::filesystem::path& folder);
+
+/// The files in `folder` that may be traces, in natural order. Looks in subfolders only if there
+/// are none at the top.
+std::vector<std::filesystem::path> traces_in(const std::filesystem::path& folder);
+
+/// The number in a path such as "rank3.json" or "rank_3/trace.json".
+std::optional<int> rank_in_name(const std::filesystem::path& file);
+
+}  // namespace stoker::import

@@ -1,0 +1,146 @@
+#include "import/import.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <exception>
+#include <set>
+
+#include "base/parallel.h"
+#include "import/files/byte_stream.h"
+#include "import/files/content.h"
+#include "import/files/discover.h"
+#include "import/json_trace.h"
+#include "import/recording/recording.h"
+#include "wire/folder.h"
+
+namespace stoker::import {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Each holds a whole rank, so memory grows with this and not with the machine's cores.
+constexpr std::size_t kMaxFilesAtOnce = 8;
+
+struct FileResult {
+  Source source;
+  std::optional<Error> failure;
+  bool foreign = false;
+};
+
+[[noreturn]] void refuse_empty(const ByteStream& stream) {
+  const char* const how = !stream.compressed() ? "is empty (0 bytes)"
+                          : stream.broken()    ? "cannot be decompressed"
+                                               : "is empty once decompressed";
+  throw Error{stream.name() + " " + how,
+              "The job may have ended before the profiler wrote its trace. Record it again."};
+}
+
+std::vector<Rank> read_file(const fs::path& file, int position, std::size_t threads,
+                            Source& source) {
+  ByteStream stream{file};
+  const int default_rank = rank_in_name(file).value_or(position);
+  switch (content_of(stream.head())) {
+    case Content::kJson:
+      return read_json_trace(stream, default_rank, {.threads = threads}, source);
+    case Content::kEmpty:
+      refuse_empty(stream);
+    case Content::kEventFile:
+      throw Error{stream.name() + " is one part of a recording",
+                  "Give stoker the folder that holds it."};
+    default:
+      throw NotATrace{stream.name(), "it holds no JSON"};
+  }
+}
+
+/// The recording that `path` stands for, if any: itself, the one it is a file of, or its latest.
+std::optional<fs::path> recording_at(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_directory(path, ignored)) {
+    const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+    const bool part = path.filename() == "manifest.json" || path.extension() == ".events";
+    return part && fs::exists(path, ignored) && wire::is_recording(folder) ? std::optional{folder}
+                                                                           : std::nullopt;
+  }
+  if (wire::is_recording(path)) return path;
+  return traces_in(path).empty() ? latest_recording(path) : std::nullopt;
+}
+
+std::vector<fs::path> trace_files(const std::vector<fs::path>& paths) {
+  std::vector<fs::path> files;
+  for (const fs::path& path : paths) {
+    std::error_code ignored;
+    if (!fs::is_directory(path, ignored)) {
+      // Not "one bad rank": a mistyped name.
+      if (!fs::exists(path, ignored)) const ByteStream throws_why{path};
+      files.push_back(path);
+      continue;
+    }
+    if (wire::is_recording(path)) {
+      throw Error{path.string() + " is a recording, which cannot be joined to other inputs",
+                  "Analyse each on its own."};
+    }
+    const std::vector<fs::path> found = traces_in(path);
+    if (found.empty()) {
+      throw Error{path.string() + " holds no recording and no trace",
+                  "Check the path, or record a job with: stoker run -- python train.py"};
+    }
+    files.insert(files.end(), found.begin(), found.end());
+  }
+  std::set<fs::path> seen;
+  std::erase_if(files,
+                [&](const fs::path& file) { return !seen.insert(file.lexically_normal()).second; });
+  return files;
+}
+
+Source combine(const std::vector<FileResult>& results) {
+  const auto good =
+      std::ranges::find_if(results, [](const FileResult& result) { return !result.failure; });
+  if (good == results.end()) {
+    const auto telling = std::ranges::min_element(results, {}, &FileResult::foreign);
+    throw Error{telling->failure.value()};
+  }
+  Source all{.format = good->source.format};
+  for (const FileResult& result : results) {
+    if (!result.failure) {
+      all.complete = all.complete && result.source.complete;
+      std::ranges::copy(result.source.warnings, std::back_inserter(all.warnings));
+    } else if (const std::string message =
+                   fmt::format("{}. It was left out.", result.failure->what());
+               result.foreign) {
+      all.warnings.push_back({"not-a-trace", message});
+    } else {
+      all.add_damage("unreadable-file", message);
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+Source read(const std::vector<fs::path>& paths, const RankSink& sink) {
+  if (paths.size() == 1) {
+    if (const std::optional<fs::path> folder = recording_at(paths[0]))
+      return read_recording(*folder, sink);
+  }
+  const std::vector<fs::path> files = trace_files(paths);
+  const std::size_t at_once = std::min({files.size(), usable_cores(), kMaxFilesAtOnce});
+  std::vector<FileResult> results(files.size());
+  parallel_for(files.size(), at_once, [&](std::size_t i) {
+    std::vector<Rank> ranks;
+    const std::size_t threads = usable_cores() / at_once;
+    try {
+      ranks = read_file(files[i], static_cast<int>(i), threads, results[i].source);
+    } catch (const NotATrace& error) {
+      results[i].failure = error;
+      // A file that is named as a rank and holds something else is a lost rank.
+      results[i].foreign = !rank_in_name(files[i].filename());
+    } catch (const Error& error) {
+      results[i].failure = error;
+    }
+    parallel_for(ranks.size(), threads, [&](std::size_t r) { sink(Rank{std::move(ranks[r])}); });
+  });
+  return combine(results);
+}
+
+}  // namespace stoker::import

@@ -1,0 +1,49 @@
+#include "import/rank_builder.h"
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "import/limits.h"
+#include "import/trace_phases.h"
+
+namespace stoker::import {
+
+Thread& RankBuilder::thread(std::int64_t pid, std::int64_t tid) {
+  std::vector<Thread>& threads = rank_.threads;
+  if (threads.empty() || threads[last_thread_].tid != tid || threads[last_thread_].pid != pid) {
+    const auto [entry, added] = threads_.try_emplace({pid, tid}, threads.size());
+    if (added) threads.push_back({.pid = pid, .tid = tid});
+    last_thread_ = entry->second;
+  }
+  return threads[last_thread_];
+}
+
+Counter& RankBuilder::counter(std::optional<int> gpu, std::string_view name,
+                              std::string_view unit) {
+  auto& by_name = counters_[gpu];
+  auto entry = by_name.find(name);
+  if (entry == by_name.end()) {
+    entry = by_name.emplace(name, rank_.counters.size()).first;
+    rank_.counters.push_back({.name = std::string{name}, .unit = std::string{unit}, .gpu = gpu});
+  }
+  return rank_.counters[entry->second];
+}
+
+void RankBuilder::add_gpu_op(std::int64_t device, std::optional<Interval> time, GpuOp op) {
+  Gpu& gpu = rank_.gpu(static_cast<int>(device));
+  if (rank_.gpus.size() > kMaxGpusOfRank) {
+    throw Error{
+        fmt::format("{} names more than {} GPUs for one process", rank_.file, kMaxGpusOfRank),
+        "No profiler writes that. Check that this is the trace."};
+  }
+  op.time = time.value_or(Interval{});
+  (time ? gpu.ops : gpu.untimed).push_back(op);
+}
+
+Rank RankBuilder::finish() && {
+  seal(rank_);
+  find_training_loop(rank_);
+  return std::move(rank_);
+}
+
+}  // namespace stoker::import

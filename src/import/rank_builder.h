@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "model/rank.h"
+
+namespace stoker::import {
+
+/// A rank while a trace's importer fills it.
+class RankBuilder {
+ public:
+  explicit RankBuilder(std::string file) { rank_.file = std::move(file); }
+
+  Rank& rank() { return rank_; }
+  NameId intern(std::string_view text) { return rank_.names.intern(text); }
+
+  /// Added if it is new. The reference lasts until the next call.
+  Thread& thread(std::int64_t pid, std::int64_t tid);
+  Counter& counter(std::optional<int> gpu, std::string_view name, std::string_view unit);
+
+  /// With no time, the operation is counted and kept off the timeline.
+  void add_gpu_op(std::int64_t device, std::optional<Interval> time, GpuOp op);
+
+  /// Seals the rank and finds its training loop.
+  Rank finish() &&;
+
+ private:
+  Rank rank_;
+  std::map<std::pair<std::int64_t, std::int64_t>, std::size_t> threads_;
+  std::size_t last_thread_ = 0;
+  std::map<std::optional<int>, std::map<std::string, std::size_t, std::less<>>> counters_;
+};
+
+}  // namespace stoker::import

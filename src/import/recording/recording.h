@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "import/import.h"
+
+namespace stoker::import {
+
+/// Reads a folder made by `stoker run`, finished or not. A job that did nothing that stoker can see
+/// gives no rank, and a warning that says why.
+Source read_recording(const std::filesystem::path& folder, const RankSink& sink);
+
+}  // namespace stoker::import

@@ -1,0 +1,146 @@
+#include "model/rank.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace stoker {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Profilers write zero for a time that they lost. A real event can be at zero too, in an input that
+// counts from its own start; but then the others are not all this far away.
+constexpr Instant kFarFromZero = Instant{1h};
+// The GPU's clock is fitted to the host's, so work can seem to begin just before its launch.
+constexpr Duration kClockSlack = 1ms;
+
+/// Inputs are mostly a few sorted runs (one a buffer or a stream), which merge in linear time.
+template <typename Event, typename Less>
+void sort_runs(std::vector<Event>& events, const Less& less) {
+  if (!std::ranges::is_sorted(events, less)) std::ranges::stable_sort(events, less);
+}
+
+template <typename Event>
+void sort_events(std::vector<Event>& events, const StringTable& names) {
+  sort_runs(events, [&](const Event& a, const Event& b) {
+    if (a.time != b.time) return outer_first(a.time, b.time);
+    if constexpr (std::is_same_v<Event, GpuOp>) {
+      return std::tuple{a.correlation, a.stream, a.kind, names[a.name]} <
+             std::tuple{b.correlation, b.stream, b.kind, names[b.name]};
+    } else {
+      return names[a.name] < names[b.name];
+    }
+  });
+}
+
+bool counts_from_far_away(const Rank& rank) {
+  bool any = false;
+  bool all_far = true;
+  const auto look = [&](const auto& events) {
+    for (const auto& event : events) {
+      if (event.time.begin <= Instant{}) continue;
+      any = true;
+      all_far = all_far && event.time.begin >= kFarFromZero;
+      return;
+    }
+  };
+  for (const Gpu& gpu : rank.gpus) look(gpu.ops);
+  for (const Thread& thread : rank.threads) {
+    look(thread.calls);
+    look(thread.operators);
+  }
+  return any && all_far;
+}
+
+void set_aside_untimed(Rank& rank) {
+  const bool zero_is_lost = counts_from_far_away(rank);
+  const auto untimed = [&](const auto& event) {
+    return zero_is_lost && event.time.begin <= Instant{};
+  };
+  for (Gpu& gpu : rank.gpus) {
+    std::ranges::copy_if(gpu.ops, std::back_inserter(gpu.untimed), untimed);
+    std::erase_if(gpu.ops, untimed);
+  }
+  for (Thread& thread : rank.threads) {
+    for (auto* slices : {&thread.operators, &thread.annotations, &thread.frames, &thread.calls}) {
+      std::erase_if(*slices, untimed);
+    }
+  }
+}
+
+void link_launches(Rank& rank) {
+  struct Entry {
+    std::uint32_t correlation;
+    CallRef call;
+  };
+  std::vector<Entry> index;
+  for (std::uint32_t t = 0; t < rank.threads.size(); ++t) {
+    const std::vector<Slice>& calls = rank.threads[t].calls;
+    const Slice* outer = nullptr;
+    for (std::uint32_t i = 0; i < calls.size(); ++i) {
+      // A driver call inside a runtime call is the same launch.
+      const bool repeats = outer != nullptr && outer->detail == calls[i].detail &&
+                           outer->time.contains(calls[i].time);
+      if (repeats || calls[i].detail == 0) continue;
+      outer = &calls[i];
+      index.push_back({calls[i].detail, {t, i}});
+    }
+  }
+  sort_runs(index, [&](const Entry& a, const Entry& b) {
+    return a.correlation != b.correlation
+               ? a.correlation < b.correlation
+               : rank.call(a.call).time.begin < rank.call(b.call).time.begin;
+  });
+
+  // Ids repeat where tracing was restarted or files were joined: take the latest that can be it.
+  const auto launch_of = [&](const GpuOp& op) {
+    const auto same = std::ranges::equal_range(index, op.correlation, {}, &Entry::correlation);
+    if (same.empty()) return CallRef{};
+    const auto later = std::partition_point(same.begin() + 1, same.end(), [&](const Entry& entry) {
+      return rank.call(entry.call).time.begin <= op.time.begin + kClockSlack;
+    });
+    return (later - 1)->call;
+  };
+  for (Gpu& gpu : rank.gpus) {
+    for (GpuOp& op : gpu.ops) op.launch = launch_of(op);
+    for (GpuOp& op : gpu.untimed) op.launch = launch_of(op);
+  }
+}
+
+}  // namespace
+
+const std::vector<Phase>& Rank::phases() const {
+  static const std::vector<Phase> none;
+  return training_thread ? threads[*training_thread].phases : none;
+}
+
+Gpu& Rank::gpu(int index) {
+  const auto at = std::ranges::lower_bound(gpus, index, {}, &Gpu::index);
+  return at != gpus.end() && at->index == index ? *at : *gpus.insert(at, Gpu{.index = index});
+}
+
+void sort_phases(std::vector<Phase>& phases) {
+  sort_runs(phases, [](const Phase& a, const Phase& b) {
+    return a.time == b.time ? a.kind < b.kind : outer_first(a.time, b.time);
+  });
+}
+
+void seal(Rank& rank) {
+  std::ranges::sort(rank.threads, {}, [](const Thread& t) { return std::pair{t.pid, t.tid}; });
+  set_aside_untimed(rank);
+  for (Thread& thread : rank.threads) {
+    for (auto* slices : {&thread.operators, &thread.annotations, &thread.frames, &thread.calls,
+                         &thread.os_calls}) {
+      sort_events(*slices, rank.names);
+    }
+    sort_phases(thread.phases);
+  }
+  for (Gpu& gpu : rank.gpus) sort_events(gpu.ops, rank.names);
+  for (Counter& counter : rank.counters) {
+    sort_runs(counter.points, [](const auto& a, const auto& b) { return a.at < b.at; });
+  }
+  std::ranges::sort(rank.counters, {}, [](const Counter& c) { return std::tie(c.gpu, c.name); });
+  link_launches(rank);
+}
+
+}  // namespace stoker

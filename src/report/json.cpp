@@ -1,0 +1,171 @@
+#include "report/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "report/spelling.h"
+
+namespace stoker::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using analysis::GpuLedger;
+using analysis::IdleCause;
+
+constexpr int kSchema = 1;
+
+Json json_of(Duration duration) { return microseconds_of(duration); }
+Json json_of(std::monostate /*unknown*/) { return nullptr; }
+
+template <typename Value>
+Json json_of(const Value& value) {
+  return value;
+}
+
+template <typename Value>
+Json json_of(const std::optional<Value>& value) {
+  return value ? json_of(*value) : Json{};
+}
+
+Json host_json(const std::optional<analysis::HostLedger>& ledger) {
+  Json json{{"span_us", ledger ? json_of(ledger->span) : Json{}}};
+  for (const PhaseKind kind : kEvery<PhaseKind>) {
+    json[std::string{kPhaseNames[kind]} + "_us"] = ledger ? json_of(ledger->time[kind]) : Json{};
+  }
+  return json;
+}
+
+Json gpu_ledger_json(const std::optional<GpuLedger>& known) {
+  const GpuLedger ledger = known.value_or(GpuLedger{});
+  const auto time = [&](Duration duration) { return known ? json_of(duration) : Json{}; };
+  Json causes;
+  for (const IdleCause cause : kEvery<IdleCause>) {
+    causes[std::string{analysis::kIdleCauseNames[cause]}] = time(ledger.idle_by_cause[cause]);
+  }
+  return {{"span_us", time(ledger.span)},
+          {"compute_us", time(ledger.compute)},
+          {"communication_us", time(ledger.communication)},
+          {"memory_us", time(ledger.memory)},
+          {"idle_us", time(ledger.idle())},
+          {"unobserved_us", time(ledger.unobserved)},
+          {"idle_by_cause_us", causes}};
+}
+
+Json gpu_json(const analysis::GpuSummary& gpu) {
+  Json json{{"index", gpu.index}, {"name", json_of(gpu.name)}};
+  json.update(gpu_ledger_json(gpu.ledger));
+  json["steady"] = gpu_ledger_json(gpu.steady);
+  return json;
+}
+
+Json steps_json(const analysis::StepSummary& steps) {
+  return {{"count", steps.count},
+          {"samples", json_of(steps.samples)},
+          {"median_us", json_of(steps.median)},
+          {"p95_us", json_of(steps.p95)},
+          {"mean_us", json_of(steps.mean)},
+          {"samples_per_second", json_of(steps.samples_per_second)},
+          {"warm_up", steps.warm_up_count},
+          {"found_by", analysis::kStepSourceNames[steps.source]},
+          {"markers", steps.markers},
+          {"timed_on", steps.timed_on_gpu ? "gpu" : "host"}};
+}
+
+Json site_json(const Site& site) {
+  return {{"file", site.file}, {"line", site.line}, {"function", site.function}};
+}
+
+Json loader_json(const analysis::LoaderStalls& stalls) {
+  const Loader& loader = stalls.loader;
+  return {{"where", stalls.site ? site_json(*stalls.site) : Json{}},
+          {"dataset", json_of(loader.dataset)},
+          {"num_workers", json_of(loader.workers)},
+          {"batch_size", json_of(loader.batch_size)},
+          {"prefetch_factor", json_of(loader.prefetch_factor)},
+          {"persistent_workers", json_of(loader.persistent_workers)},
+          {"pin_memory", json_of(loader.pin_memory)}};
+}
+
+template <typename Items, typename Convert>
+Json array_of(const Items& items, const Convert& convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json rank_json(const analysis::RankSummary& rank) {
+  return {{"rank", rank.rank},
+          {"host", json_of(rank.host)},
+          {"file", rank.file},
+          {"world_size", json_of(rank.world_size)},
+          {"counts",
+           {{"kernels", rank.counts[GpuOpKind::kKernel]},
+            {"copies", rank.counts[GpuOpKind::kCopy]},
+            {"memsets", rank.counts[GpuOpKind::kMemset]}}},
+          {"steps", steps_json(rank.steps)},
+          {"host_time", host_json(rank.host_time)},
+          {"steady_host_time", host_json(rank.steady_time)},
+          {"gpus", array_of(rank.gpus, gpu_json)},
+          {"loaders", array_of(rank.stalls.loaders, loader_json)}};
+}
+
+Json finding_json(const diagnose::Finding& finding, std::string_view directory) {
+  const auto spell = [&](const diagnose::Sentence& sentence) {
+    return spell_sentence(sentence, directory);
+  };
+  return {{"id", finding.id},
+          {"title", finding.title},
+          {"evidence", array_of(finding.evidence, spell)},
+          {"where", array_of(finding.where, site_json)},
+          {"ranks", finding.ranks},
+          {"fix", spell(finding.fix)},
+          {"lost_us", json_of(finding.lost)},
+          {"lost_percent", 100 * finding.lost_share},
+          {"predicted", nullptr}};
+}
+
+Json job_json(const Job& job) {
+  return {{"command", job.command},
+          {"directory", job.directory},
+          {"exit_code", json_of(job.exit_code)},
+          {"signal", json_of(job.signal)},
+          {"duration_us", json_of(job.duration)}};
+}
+
+Json table_json(const analysis::Table& table) {
+  return array_of(table.rows, [&](const analysis::Row& row) {
+    Json object;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      object[table.columns[i]] =
+          std::visit([](const auto& value) { return json_of(value); }, row[i].value);
+    }
+    return object;
+  });
+}
+
+}  // namespace
+
+std::string analysis_json(const analysis::AnalysedRun& run, const diagnose::Diagnosis& diagnosis) {
+  const Source& source = run.source;
+  const std::string directory = source.job ? source.job->directory : "";
+  Json views = Json::object();
+  for (const analysis::Table& table : run.views) views[table.name] = table_json(table);
+
+  const Json json{
+      {"schema", kSchema},
+      {"source", {{"format", kFormatNames[source.format]}, {"complete", source.complete}}},
+      {"job", source.job ? job_json(*source.job) : Json{}},
+      {"verdict", spell_sentence(diagnosis.verdict, directory)},
+      {"warnings",
+       array_of(source.warnings,
+                [](const Warning& w) { return Json{{"id", w.id}, {"message", w.message}}; })},
+      {"ranks", array_of(run.ranks, rank_json)},
+      {"replay", nullptr},
+      {"findings",
+       array_of(diagnosis.findings,
+                [&](const diagnose::Finding& f) { return finding_json(f, directory); })},
+      {"views", std::move(views)}};
+  // In ASCII, so that no control character of a name reaches a terminal.
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace stoker::report

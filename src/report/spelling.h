@@ -1,0 +1,26 @@
+#pragma once
+
+// Figures as people read them: three digits, with a unit.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/time.h"
+#include "diagnose/finding.h"
+
+namespace stoker::report {
+
+std::string spell_duration(Duration duration);
+/// Never "0%" for something, nor "100%" for less than all.
+std::string spell_share(double fraction);
+std::string spell_count(std::int64_t count);
+std::string spell_number(double number);
+/// With a decimal prefix: "105 MB", "1.20 TFLOP/s".
+std::string spell_amount(double amount, std::string_view unit);
+
+/// "train.py:41". A file below `directory` is given relative to it.
+std::string spell_site(const Site& site, std::string_view directory);
+std::string spell_sentence(const diagnose::Sentence& sentence, std::string_view directory);
+
+}  // namespace stoker::report

@@ -1,0 +1,203 @@
+#include "report/terminal/explanation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "analysis/caveats.h"
+#include "analysis/totals.h"
+#include "base/text.h"
+#include "report/spelling.h"
+#include "report/terminal/ledger_bar.h"
+#include "report/terminal/text_layout.h"
+
+namespace stoker::report {
+namespace {
+
+using analysis::RankSummary;
+using analysis::StepSource;
+
+constexpr std::size_t kWidest = 100;
+constexpr std::size_t kKernelsShown = 3;
+constexpr std::size_t kEvidenceShown = 3;
+// Ranks whose shares differ by less are not worth telling apart.
+constexpr double kNotableSpread = 0.1;
+
+constexpr EnumMap<StepSource, std::string_view> kFoundBy{
+    {"", "by the profiler's markers", "by the optimizer", "by backward calls", "by batches",
+     "by forward calls", "by named ranges", "by the repeating kernels"}};
+
+class Screen {
+ public:
+  Screen(const analysis::AnalysedRun& run, Style style)
+      : run_(&run), style_(style), directory_(run.source.job ? run.source.job->directory : "") {}
+
+  std::string draw(const diagnose::Diagnosis& diagnosis) && {
+    std::string verdict =
+        paragraph("", spell_sentence(diagnosis.verdict, directory_), style_.width);
+    verdict.pop_back();
+    text_ = style_.bold(verdict) + "\n";
+    if (run_->ranks.empty()) return std::move(text_);
+    text_ += "\n";
+    draw_steps();
+    draw_ledgers();
+    draw_kernels();
+    if (diagnosis.next) {
+      text_ += "\n";
+      line("Next", spell_sentence(*diagnosis.next, directory_));
+    }
+    for (std::size_t i = 0; i < diagnosis.findings.size(); ++i)
+      draw_finding(i + 1, diagnosis.findings[i]);
+    return std::move(text_);
+  }
+
+ private:
+  [[nodiscard]] std::string lead(std::string_view label) const {
+    return "   " + style_.dim(fmt::format("{:<10}", label));
+  }
+  void line(std::string_view label, std::string_view words) {
+    text_ += paragraph(lead(label), words, style_.width);
+  }
+
+  void draw_steps() {
+    const std::vector<RankSummary>& ranks = run_->ranks;
+    const analysis::StepSummary& steps =
+        std::ranges::max_element(ranks, {}, [](const RankSummary& r) {
+          return r.steps.count;
+        })->steps;
+    if (!steps.median) return;
+    std::string words =
+        fmt::format("{} of {} (median)", spell_count(static_cast<std::int64_t>(steps.count)),
+                    spell_duration(*steps.median));
+    if (const auto samples = analysis::total_samples(ranks))
+      words += fmt::format(", {} samples", spell_count(*samples));
+    if (const auto rate = analysis::total_samples_per_second(ranks))
+      words += fmt::format(", {} a second", spell_number(*rate));
+    const bool usual =
+        run_->source.format == Format::kStoker && steps.source == StepSource::kOptimizer;
+    if (!usual) words += fmt::format(", found {}", kFoundBy[steps.source]);
+    if (steps.timed_on_gpu) words += " and timed on the GPU";
+    line("Steps", words);
+
+    std::vector<std::string> apart;
+    const std::optional<Job>& job = run_->source.job;
+    if (job && job->started && steps.began && *steps.began > *job->started) {
+      apart.push_back(spell_duration(*steps.began - *job->started) + " of start-up");
+    }
+    if (steps.warm_up_count > 0) {
+      apart.push_back(fmt::format("{} ({})", counted(steps.warm_up_count, "warm-up step"),
+                                  spell_duration(steps.warm_up)));
+    }
+    if (!apart.empty())
+      line("Left out", apart.front() + (apart.size() > 1 ? " and " + apart.back() : ""));
+  }
+
+  void draw_ledgers() {
+    const std::optional<analysis::GpuLedger> gpu = analysis::mean_steady_gpu(run_->ranks);
+    const std::optional<analysis::HostLedger> host = analysis::mean_steady_host(run_->ranks);
+    draw_scope(gpu.has_value());
+    if (gpu) {
+      text_ += ledger_bar(lead("GPU time"), *gpu, style_);
+      text_ += idle_causes_line(lead("Idle for"), *gpu, style_);
+    }
+    if (host && host->time[PhaseKind::kOther] < host->span)
+      text_ += ledger_bar(lead(gpu ? "Host time" : "Time"), *host, style_);
+    draw_spread(gpu.has_value());
+  }
+
+  void draw_scope(bool has_gpu) {
+    std::set<std::string> names;
+    std::size_t gpus = 0;
+    for (const RankSummary& rank : run_->ranks) {
+      gpus += rank.gpus.size();
+      for (const analysis::GpuSummary& gpu : rank.gpus) names.insert(gpu.name.value_or("GPU"));
+    }
+    const RankSummary& first = run_->ranks.front();
+    const std::size_t count = run_->ranks.size();
+    std::string words;
+    if (count > 1 || first.world_size > 1) {
+      words = count > 1 ? counted(count, "rank") : fmt::format("rank {}", first.rank);
+      if (first.world_size && std::cmp_greater(*first.world_size, count))
+        words += fmt::format(" of {}", *first.world_size);
+    }
+    if (has_gpu)
+      words += fmt::format("{}{} x {}", words.empty() ? "" : ", ", gpus,
+                           names.size() == 1 ? *names.begin() : "GPU");
+    if (count > 1 || gpus > 1) words += "; the bars are their mean";
+    if (!words.empty()) line("Ran on", words);
+  }
+
+  /// The rank that waits least in collectives is the one that the others wait for.
+  void draw_spread(bool has_gpu) {
+    std::vector<std::pair<double, int>> waits;
+    for (const RankSummary& rank : run_->ranks) {
+      if (const auto gpu = analysis::mean_steady_gpu({&rank, 1})) {
+        waits.emplace_back(share(gpu->communication, gpu->span), rank.rank);
+      } else if (rank.steady_time && !has_gpu) {
+        const auto& time = *rank.steady_time;
+        waits.emplace_back(
+            share(time.time[PhaseKind::kCommunication].value_or(Duration{}), time.span), rank.rank);
+      }
+    }
+    if (waits.empty()) return;
+    const auto [least, most] = std::ranges::minmax(waits);
+    if (most.first - least.first < kNotableSpread) return;
+    line("Ranks",
+         fmt::format("communication takes from {} (rank {}) to {} (rank {})",
+                     spell_share(least.first), least.second, spell_share(most.first), most.second));
+  }
+
+  void draw_kernels() {
+    const analysis::Table* kernels = run_->view("kernels");
+    for (std::size_t row = 0;
+         kernels != nullptr && row < std::min(kKernelsShown, kernels->rows.size()); ++row) {
+      const auto* total = std::get_if<Duration>(&kernels->at(row, "total_us").value);
+      const auto* percent = std::get_if<double>(&kernels->at(row, "share_percent").value);
+      if (total == nullptr || percent == nullptr) break;
+      std::string_view name = std::get<std::string>(kernels->at(row, "name").value);
+      if (name.starts_with("void ")) name = after(name, " ");
+      const std::string start =
+          lead(row == 0 ? "Kernels" : "") +
+          fmt::format("{:>4} {:>8}  ", spell_share(*percent / 100), spell_duration(*total));
+      text_ += start + shortened(printable(name), style_.width - width_of(start) - 1) + "\n";
+    }
+  }
+
+  void draw_finding(std::size_t number, const diagnose::Finding& finding) {
+    const std::string title = fmt::format("{}. {}", number, finding.title);
+    const std::size_t used = title.size() + finding.id.size() + 1;
+    text_ += "\n" + style_.bold(title) +
+             std::string(used + 2 < style_.width ? style_.width - used : 2, ' ') +
+             style_.dim(finding.id) + "\n";
+
+    std::string where;
+    for (const Site& site : finding.where) {
+      where += (where.empty() ? "" : ", ") + spell_site(site, directory_);
+      if (site.function != "<module>") where += fmt::format(" ({})", site.function);
+    }
+    if (run_->ranks.size() > 1)
+      where += (where.empty() ? "" : ", on ") + analysis::describe_ranks(finding.ranks);
+    if (!where.empty()) line("Where", where);
+    for (std::size_t i = 0; i < std::min(kEvidenceShown, finding.evidence.size()); ++i) {
+      line(i == 0 ? "Measured" : "", spell_sentence(finding.evidence[i], directory_));
+    }
+    line("Fix", spell_sentence(finding.fix, directory_));
+  }
+
+  const analysis::AnalysedRun* run_;
+  Style style_;
+  std::string directory_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string explanation(const analysis::AnalysedRun& run, const diagnose::Diagnosis& diagnosis,
+                        Style style) {
+  style.width = std::min(style.width, kWidest);
+  return Screen{run, style}.draw(diagnosis);
+}
+
+}  // namespace stoker::report

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/run.h"
+#include "diagnose/diagnosis.h"
+#include "report/terminal/style.h"
+
+namespace stoker::report {
+
+/// The answer on one screen: the verdict, where the time goes, and the findings.
+std::string explanation(const analysis::AnalysedRun& run, const diagnose::Diagnosis& diagnosis,
+                        Style style);
+
+}  // namespace stoker::report

@@ -1,0 +1,1 @@
+stoker_folder(wire USES base LIBRARIES nlohmann_json::nlohmann_json)

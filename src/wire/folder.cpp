@@ -1,0 +1,127 @@
+#include "wire/folder.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/file_descriptor.h"
+#include "wire/records.h"
+
+namespace stoker::wire {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+
+constexpr const char* kManifestName = "manifest.json";
+constexpr const char* kOutcomeName = "outcome.json";
+constexpr const char* kFormatName = "stoker-recording";
+
+template <typename Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <typename Value>
+std::optional<Value> field(const Json& object, const char* key) {
+  try {
+    return object.at(key).get<Value>();
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
+bool create_json(const fs::path& path, const Json& json) {
+  const FileDescriptor file{::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
+  if (!file && errno == EEXIST) return false;
+  const std::string text = json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  if (!file || !write_all(file.get(), text))
+    throw std::system_error{errno, std::generic_category()};
+  return true;
+}
+
+/// Not an object if the file is absent or was cut short.
+Json read_json(const fs::path& path) {
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return {};
+  std::ifstream file{path};
+  return Json::parse(file, nullptr, false);
+}
+
+bool is_manifest(const Json& json) { return field<std::string>(json, "format") == kFormatName; }
+
+}  // namespace
+
+bool create_manifest(const fs::path& folder, const Manifest& manifest) {
+  return create_json(folder / kManifestName, {{"format", kFormatName},
+                                              {"version", kFormatVersion},
+                                              {"command", manifest.command},
+                                              {"directory", manifest.directory},
+                                              {"host", manifest.host},
+                                              {"started_unix_ns", manifest.started_unix_ns},
+                                              {"stoker_version", manifest.stoker_version},
+                                              {"cpu_quota", or_null(manifest.cpu_quota)}});
+}
+
+void create_outcome(const fs::path& folder, const Outcome& outcome) {
+  create_json(folder / kOutcomeName, {{"exit_code", or_null(outcome.exit_code)},
+                                      {"signal", or_null(outcome.signal)},
+                                      {"seconds", outcome.seconds}});
+}
+
+void remove_manifest(const fs::path& folder) {
+  std::error_code ignored;
+  fs::remove(folder / kManifestName, ignored);
+}
+
+std::vector<fs::path> event_files(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator{folder, ignored}) {
+    if (entry.path().extension() == kEventFileExtension) files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+bool is_recording(const fs::path& folder) {
+  return is_manifest(read_json(folder / kManifestName)) || !event_files(folder).empty();
+}
+
+std::int64_t start_of(const fs::path& folder) {
+  return field<std::int64_t>(read_json(folder / kManifestName), "started_unix_ns").value_or(0);
+}
+
+Folder read_folder(const fs::path& folder) {
+  Folder result{.saw_python = fs::exists(folder / "saw-python"),
+                .saw_torch = fs::exists(folder / "saw-torch"),
+                .failed = fs::exists(folder / "failed"),
+                .event_files = event_files(folder)};
+
+  if (const Json json = read_json(folder / kManifestName); is_manifest(json)) {
+    if (const auto version = field<std::uint32_t>(json, "version").value_or(0);
+        version > kFormatVersion) {
+      throw Error{folder.string() + " has format version " + std::to_string(version) +
+                      ", which a later stoker wrote",
+                  "Upgrade stoker to open it."};
+    }
+    const auto text = [&](const char* key) { return field<std::string>(json, key).value_or(""); };
+    result.manifest = Manifest{
+        .command =
+            field<std::vector<std::string>>(json, "command").value_or(std::vector<std::string>{}),
+        .directory = text("directory"),
+        .host = text("host"),
+        .started_unix_ns = field<std::int64_t>(json, "started_unix_ns").value_or(0),
+        .stoker_version = text("stoker_version"),
+        .cpu_quota = field<double>(json, "cpu_quota")};
+  }
+  if (const Json json = read_json(folder / kOutcomeName); json.is_object()) {
+    result.outcome = Outcome{field<int>(json, "exit_code"), field<int>(json, "signal"),
+                             field<double>(json, "seconds").value_or(0)};
+  }
+  return result;
+}
+
+}  // namespace stoker::wire
