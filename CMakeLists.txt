@@ -38,4 +38,5 @@ endforeach()
 
 if(STOKER_TESTS)
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

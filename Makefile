@@ -57,6 +57,7 @@ format: .venv/lint.stamp
 	ruff format --quiet .
 
 bench: install build/hta/stamp
+	cmake --build build/release --target peak_memory bare_pass
 	.venv/bin/python bench/recording_overhead.py
 	.venv/bin/python bench/analysis_speed.py
 

@@ -1,0 +1,10 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(stoker_tests ${sources})
+target_include_directories(stoker_tests PRIVATE .)
+target_link_libraries(stoker_tests PRIVATE stoker_import stoker_inject stoker_devices stoker_report
+                      Catch2::Catch2WithMain rapidcheck::rapidcheck)
+# A fetched Catch2 needs the newer C++ runtime that came with it.
+target_link_directories(stoker_tests PRIVATE ${STOKER_LIBRARY_DIR}/lib)
+# Optimising the tests' own code would take longer than running it.
+target_compile_options(stoker_tests PRIVATE -O0)
+target_compile_definitions(stoker_tests PRIVATE STOKER_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")

@@ -160,6 +160,20 @@ class NextIndex(Probe):
             note.requested.append(len(result) if isinstance(result, (list, tuple)) else 0)
 
 
+def _next_batch_is_made(iterator: Any) -> bool:
+    """True only if certain.
+
+    Each worker is kept `prefetch_factor` batches ahead and makes them in order, so while the next
+    batch is unmade at least that many are.
+    """
+    queue = getattr(iterator, "_data_queue", None)
+    if queue is None:
+        return False
+    unmade = getattr(iterator, "_tasks_outstanding", 0) - queue.qsize()
+    ahead = getattr(iterator, "_send_idx", 0) - getattr(iterator, "_rcvd_idx", 0)
+    return bool(unmade == 0 or unmade < ahead // iterator._num_workers)
+
+
 class Fetch(Probe):
     opens = mask_of(FETCH)
     muted_by = mask_of(FETCH, LOADER_START)
@@ -167,18 +181,21 @@ class Fetch(Probe):
     def before(self, args: Arguments, kwargs: Keywords) -> Any:
         if not session.start():
             return None
+        iterator = args[0]
+        flags = native.FETCH_WAS_READY if _next_batch_is_made(iterator) else 0
         native.begin(FETCH)
-        return args[0]
+        return iterator, flags
 
     def after(self, note: Any, result: Any) -> None:
-        current = _passes.get(note)
+        iterator, flags = note
+        current = _passes.get(iterator)
         loader_id = 0 if current is None else current.loader_id
         if result is RAISED:
             native.end(FETCH, native.FETCH_EXHAUSTED, loader_id, 0, 0)
             return
         size = leading_dimension(result) if current is None else current.samples_in(result)
-        native.end(FETCH, 0, loader_id, 0, size)
-        workers = getattr(note, "_workers", None)
+        native.end(FETCH, flags, loader_id, 0, size)
+        workers = getattr(iterator, "_workers", None)
         if workers and current is not None:
             current.read_worker_cpu(workers)
 

@@ -28,7 +28,6 @@ def _give_up(error: Exception) -> bool:
 def wrap(original: Callable[..., Any], probe: Probe) -> Callable[..., Any]:
     opens, muted_by, before, after = probe.opens, probe.muted_by, probe.before, probe.after
 
-    @functools.wraps(original)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         # First, so that Dynamo meets none of our state: it would guard on it and recompile.
         if being_traced():
@@ -61,7 +60,7 @@ def wrap(original: Callable[..., Any], probe: Probe) -> Callable[..., Any]:
             raise
 
     never_compile(wrapper.__code__, nor_what_it_calls=False)
-    return wrapper
+    return functools.update_wrapper(wrapper, original)
 
 
 def patch(owner: Any, name: str, probe: Probe) -> None:

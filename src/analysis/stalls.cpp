@@ -66,7 +66,7 @@ class LoaderAccount {
       ++position_;
       if (!first_round && charge.wait > Duration{}) {
         ++later_batches_;
-        later_wait_ += charge.wait;
+        if (!phase.was_ready) later_wait_ += charge.wait;
         later_cycle_ += phase.time.end - previous_end_;
       }
       previous_end_ = phase.time.end;
@@ -79,6 +79,10 @@ class LoaderAccount {
       (evaluation ? first_rounds_of_evaluation_ : first_rounds_) += charge;
     } else if (!evaluation) {
       add(result_.batches, charge);
+      if (phase.was_ready && charge.wait > Duration{}) {
+        ++result_.handovers.count;
+        add(result_.handovers, charge);
+      }
       result_.batch_cpu += scaled(phase.cpu, share(charge.wait, phase.time.length()));
     }
   }
@@ -148,13 +152,17 @@ Stalls find_stalls(const AnalysedRank& analysed, Interval window) {
   const Rank& rank = analysed.rank();
   const std::vector<Phase>& phases = rank.phases();
   Stalls stalls;
-  // Nothing is known of a GPU before its first activity and after its last.
   std::optional<Interval> observed;
   for (const GpuTimeline& gpu : analysed.gpus()) {
     if (!gpu.span.empty()) observed = gpu.span.hull(observed.value_or(gpu.span));
   }
   stalls.on_gpu = observed.has_value();
-  window = window.within(observed.value_or(window));
+  // Before its first recorded activity a GPU may have been busy with earlier steps, so that time is
+  // left out. A lone step would lose its fetch that way, so there it counts as idle.
+  const bool lone_step = analysed.steps_in_input() == 1 && analysed.launches_without_work() == 0 &&
+                         !rank.damage.cut_short;
+  const Interval lead_in{window.begin, lone_step && observed ? observed->begin : window.begin};
+  if (observed) window = window.within(lead_in.empty() ? *observed : lead_in.hull(*observed));
   stalls.window = window.length();
   stalls.steps =
       static_cast<std::size_t>(std::ranges::count_if(analysed.steps().all, &Step::steady));
@@ -164,8 +172,9 @@ Stalls find_stalls(const AnalysedRank& analysed, Interval window) {
       window, [&](Interval part, PhaseKind kind, std::optional<std::uint32_t> phase) {
         if (kind == PhaseKind::kEvaluation) stalls.evaluation += part.length();
         if (!phase || kind == PhaseKind::kForward || kind == PhaseKind::kBackward) return;
-        charges[*phase] += {
-            part.length(), stalls.on_gpu ? stalled_gpu_time(analysed.gpus(), part) : part.length()};
+        const Duration gpu_idle =
+            part.within(lead_in).length() + stalled_gpu_time(analysed.gpus(), part);
+        charges[*phase] += {part.length(), stalls.on_gpu ? gpu_idle : part.length()};
       });
 
   std::map<std::uint32_t, LoaderAccount> loaders;

@@ -24,6 +24,7 @@ struct LoaderStalls {
   std::optional<Site> site;  ///< Where it was made or, if that is not known, where it is read.
   std::optional<Site> dataset_site;
   Cost batches;            ///< Of training, without what `restarts` holds.
+  Cost handovers;          ///< The part of `batches` that only received what workers had ready.
   Duration batch_cpu{};    ///< The training thread's CPU time within `batches.wait`.
   Cost restarts;           ///< What persistent workers would save, in evaluation too.
   bool made_anew = false;  ///< The loader itself is made again for each pass.

@@ -12,6 +12,8 @@ using analysis::IdleCause;
 // A smaller loss is not what a run should be described by.
 constexpr double kNotableShare = 0.15;
 
+constexpr double kLeastCoveredShare = 0.25;
+
 struct Wording {
   std::string_view during;
   std::string_view next;
@@ -81,7 +83,6 @@ Verdict host_verdict(const analysis::AnalysedRun& run, const analysis::HostLedge
     return share(host.time[kind].value_or(Duration{}), host.span);
   };
   const bool gpu_unseen =
-      run.source.format != Format::kStoker ||
       std::ranges::any_of(run.ranks, [](const auto& rank) { return rank.setup.uses_cuda == true; });
   const double model = fraction(PhaseKind::kForward) + fraction(PhaseKind::kBackward) +
                        fraction(PhaseKind::kOptimizer);
@@ -91,8 +92,7 @@ Verdict host_verdict(const analysis::AnalysedRun& run, const analysis::HostLedge
   const double worst = std::max({other, communication, evaluation});
 
   if (run.source.format != Format::kStoker) {
-    if (!host.time[PhaseKind::kForward])
-      return {{"This input shows no GPU work and no training loop."}};
+    if (model == 0) return {{"This input shows no GPU work and no model being run."}};
     return {{"This input shows no GPU work; the host spends {} of the time in the model.",
              {Share{model}}}};
   }
@@ -124,11 +124,15 @@ Verdict host_verdict(const analysis::AnalysedRun& run, const analysis::HostLedge
 }  // namespace
 
 Verdict verdict_from_ledgers(const analysis::AnalysedRun& run) {
-  if (const std::optional<analysis::GpuLedger> gpu = analysis::mean_steady_gpu(run.ranks))
-    return gpu_verdict(*gpu);
-  if (const std::optional<analysis::HostLedger> host = analysis::mean_steady_host(run.ranks))
-    return host_verdict(run, *host);
-  return {{"No training was seen."}};
+  const std::optional<analysis::GpuLedger> gpu = analysis::mean_steady_gpu(run.ranks);
+  const std::optional<analysis::HostLedger> host = analysis::mean_steady_host(run.ranks);
+  // The GPU's ledger says little of a run that it covers little of.
+  if (gpu && host && run.source.complete && share(gpu->span, host->span) < kLeastCoveredShare) {
+    return {
+        {"The GPU was in use for only {} of the {} that the host ran.", {gpu->span, host->span}}};
+  }
+  if (gpu) return gpu_verdict(*gpu);
+  return host ? host_verdict(run, *host) : Verdict{{"No training was seen."}};
 }
 
 }  // namespace stoker::diagnose

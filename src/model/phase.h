@@ -52,6 +52,7 @@ struct Phase {
   bool starts_pass : 1 = false;    ///< Data: `iter(loader)`, which starts its workers.
   bool new_loader : 1 = false;     ///< Data: the first pass over this loader object.
   bool ends_pass : 1 = false;      ///< Data: the fetch that found no more batches.
+  bool was_ready : 1 = false;      ///< Data: a worker had already made the batch.
   bool no_grad : 1 = false;        ///< Forward.
   bool eval_mode : 1 = false;      ///< Forward: after `module.eval()`.
   bool auxiliary : 1 = false;      ///< `autograd.grad` or `zero_grad`: not the loop's own turn.

@@ -61,6 +61,7 @@ enum class PhaseType : std::uint8_t {
 
 // Each flag belongs to the phase that it is named after.
 inline constexpr std::uint8_t kFetchExhausted = 1;
+inline constexpr std::uint8_t kFetchWasReady = 2;
 inline constexpr std::uint8_t kForwardNoGrad = 1;
 inline constexpr std::uint8_t kForwardEvalMode = 2;
 inline constexpr std::uint8_t kBackwardGradOnly = 1;

@@ -23,7 +23,8 @@ std::int64_t samples_by_model(std::span<const Phase> step) {
   const bool has_gradients = std::ranges::any_of(step, [](const Phase& phase) {
     return phase.kind == PhaseKind::kForward && !phase.no_grad && phase.quantity > 0;
   });
-  for (const Phase& phase : step) {
+  const auto update = std::ranges::find_if(step, &Phase::is_update);
+  for (const Phase& phase : std::span{step.begin(), update}) {
     if (phase.kind == PhaseKind::kForward && phase.quantity > 0 &&
         !(phase.no_grad && has_gradients)) {
       if (!lead) lead = phase.subject;
@@ -32,8 +33,8 @@ std::int64_t samples_by_model(std::span<const Phase> step) {
     } else if (phase.is_backward()) {
       total += std::exchange(pending, 0);
       in_micro_batch = false;
-    } else if (phase.is_update()) {
-      break;
+      // An optimizer such as L-BFGS runs its closure again and again on the same samples.
+      if (update != step.end() && update->time.contains(phase.time)) break;
     }
   }
   return total > 0 ? total : pending;

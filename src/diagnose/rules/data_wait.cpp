@@ -10,8 +10,14 @@ namespace {
 using analysis::LoaderStalls;
 using namespace std::chrono_literals;
 
-// Handing a batch over from a worker costs about this much, so a shorter wait cannot be won back.
+// Receiving a batch from a worker costs at least this much, so a shorter wait cannot be won back.
 constexpr Duration kMinWaitOfBatch = 500us;
+// And up to this much for a few plain tensors on a busy machine. That is no fault of the loader's.
+constexpr Duration kOrdinaryHandover = 4ms;
+// One wait is weak evidence, and has to be this large a share.
+constexpr double kMinShareOfLoneWait = 0.15;
+// Past this share, the cores are better given to loading than to a model that runs on them.
+constexpr double kLoaderDominates = 0.6;
 // Loading that uses less of a core than this is waiting for a disk or a network.
 constexpr double kWaitingCpuShare = 0.5;
 // Past this many, workers' memory and start-up cost more than they are likely to give.
@@ -19,15 +25,25 @@ constexpr double kMaxWorkers = 16;
 // What to try where the input does not say how many cores there are.
 constexpr std::int64_t kWorkersToTry = 4;
 
+Duration lost_to_slow_handovers(const LoaderStalls& stalls) {
+  const analysis::Cost& cost = stalls.handovers;
+  return mean(cost.wait, cost.count) > kOrdinaryHandover ? cost.lost : Duration{};
+}
+
 Duration curable(const LoaderStalls& stalls) {
   const analysis::Cost& cost = stalls.batches;
-  return mean(cost.wait, cost.count) < kMinWaitOfBatch ? Duration{} : cost.lost;
+  if (mean(cost.wait, cost.count) < kMinWaitOfBatch) return {};
+  return cost.lost - stalls.handovers.lost + lost_to_slow_handovers(stalls);
 }
 
 Duration lost_to_loaders(const RankSummary& rank) {
   Duration lost{};
-  for (const LoaderStalls& stalls : rank.stalls.loaders) lost += curable(stalls);
-  return lost;
+  std::size_t waits = 0;
+  for (const LoaderStalls& stalls : rank.stalls.loaders) {
+    lost += curable(stalls);
+    waits += stalls.batches.count;
+  }
+  return waits > 1 || share(lost, rank.stalls.window) >= kMinShareOfLoneWait ? lost : Duration{};
 }
 
 /// The share of a core that loading uses: the training thread's, or each worker's.
@@ -66,22 +82,32 @@ Sentence set_workers(const LoaderStalls& stalls, double workers) {
 }
 
 Sentence make_samples_cheaper(const RankSummary& rank, const LoaderStalls& stalls) {
-  Sentence fix{"{} will not help here: {} of the {} cores. Make ",
-               {std::string{stalls.loader.has_workers ? "More workers" : "Workers"},
-                std::string{stalls.loader.has_workers ? "the model and the workers already use all"
-                                                      : "the model already uses all"},
-                count(std::llround(rank.setup.cores.value_or(0)))}};
-  fix += stalls.dataset_site
-             ? Sentence{"{} ({})", {stalls.dataset_site->function, *stalls.dataset_site}}
-             : Sentence{"each sample"};
-  return fix +=
-         {" cheaper: do what is the same in every epoch once, before training, and the rest on "
-          "whole batches."};
+  Sentence fix{
+      "Make {} cheaper: do once, before training, what is the same in every epoch, and the "
+      "rest on whole batches. ",
+      {stalls.dataset_site ? stalls.dataset_site->function : "each sample"}};
+  const double cores = std::floor(rank.setup.cores.value_or(1));
+  fix += {"{} alone will not help: no core is free (of {}).",
+          {std::string{stalls.loader.has_workers ? "More workers" : "Workers"},
+           count(std::llround(cores))}};
+  const bool model_holds_cores =
+      rank.setup.uses_cuda != true && rank.setup.threads > 1 && cores > 1;
+  if (model_holds_cores && share(stalls.batches.lost, rank.stalls.window) > kLoaderDominates) {
+    fix += {" Or free some: torch.set_num_threads({}), with num_workers={}.",
+            {std::to_string(std::llround(std::ceil(cores / 4))),
+             std::to_string(std::llround(std::min(cores, kMaxWorkers)))}};
+  }
+  return fix;
 }
 
 Sentence fix_for(const AnalysedRun& run, const RankSummary& rank, const LoaderStalls& stalls) {
   const Loader& loader = stalls.loader;
   const double needed = workers_to_keep_up(rank, stalls);
+  if (2 * lost_to_slow_handovers(stalls) > curable(stalls)) {
+    return {
+        "More workers will not help: the batches are ready, and the time goes into receiving them. "
+        "Have collate_fn return a few large tensors, not many small ones or Python objects."};
+  }
   if (!loader.workers) {
     return {
         "Give the DataLoader about {} times as many workers (num_workers), if the machine has the "

@@ -145,9 +145,10 @@ bool Document::deliver(std::string_view event) {
 void Document::mend(std::string_view event) {
   const std::string escaped = with_name_escaped(event).value_or(std::string{event});
   const std::string plain = with_plain_bytes(escaped);
-  // GPU work and its launch need their "args"; other events lose only detail without them.
-  const bool needs_args = contains(event, R"("correlation)");
-  const std::optional<std::string> bare = needs_args ? std::nullopt : without_args(plain);
+  // These lose only detail without their "args". GPU work and its launch would be misread.
+  const bool is_host_code = contains_any(
+      event, {R"("cpu_op")", R"("Operator")", R"("user_annotation")", R"("python_function")"});
+  const std::optional<std::string> bare = is_host_code ? without_args(plain) : std::nullopt;
   if (deliver(escaped) || deliver(plain) || (bare && deliver(*bare))) {
     ++report_.repaired;
   } else {

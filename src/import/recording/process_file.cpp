@@ -68,6 +68,7 @@ Phase phase_from(const wire::Phase& recorded) {
     case wire::PhaseType::kFetch:
       phase.kind = PhaseKind::kData;
       phase.ends_pass = has(wire::kFetchExhausted);
+      phase.was_ready = has(wire::kFetchWasReady);
       break;
     case wire::PhaseType::kForward:
       phase.kind = PhaseKind::kForward;

@@ -68,18 +68,20 @@ class Screen {
           return r.steps.count;
         })->steps;
     if (!steps.median) return;
-    std::string words =
-        fmt::format("{} of {} (median)", spell_count(static_cast<std::int64_t>(steps.count)),
-                    spell_duration(*steps.median));
+    std::string words = steps.count == 1
+                            ? "1 step of " + spell_duration(*steps.median)
+                            : fmt::format("{} steps of {} (median)",
+                                          spell_count(static_cast<std::int64_t>(steps.count)),
+                                          spell_duration(*steps.median));
     if (const auto samples = analysis::total_samples(ranks))
       words += fmt::format(", {} samples", spell_count(*samples));
     if (const auto rate = analysis::total_samples_per_second(ranks))
-      words += fmt::format(", {} a second", spell_number(*rate));
+      words += fmt::format(", {} samples/s", spell_number(*rate));
     const bool usual =
         run_->source.format == Format::kStoker && steps.source == StepSource::kOptimizer;
     if (!usual) words += fmt::format(", found {}", kFoundBy[steps.source]);
     if (steps.timed_on_gpu) words += " and timed on the GPU";
-    line("Steps", words);
+    line("Run", words);
 
     std::vector<std::string> apart;
     const std::optional<Job>& job = run_->source.job;
@@ -122,7 +124,7 @@ class Screen {
       if (first.world_size && std::cmp_greater(*first.world_size, count))
         words += fmt::format(" of {}", *first.world_size);
     }
-    if (has_gpu)
+    if (has_gpu && (gpus > 1 || *names.begin() != "GPU"))
       words += fmt::format("{}{} x {}", words.empty() ? "" : ", ", gpus,
                            names.size() == 1 ? *names.begin() : "GPU");
     if (count > 1 || gpus > 1) words += "; the bars are their mean";
@@ -172,14 +174,14 @@ class Screen {
              std::string(used + 2 < style_.width ? style_.width - used : 2, ' ') +
              style_.dim(finding.id) + "\n";
 
-    std::string where;
+    std::vector<std::string> where;
     for (const Site& site : finding.where) {
-      where += (where.empty() ? "" : ", ") + spell_site(site, directory_);
-      if (site.function != "<module>") where += fmt::format(" ({})", site.function);
+      const std::string function = site.function == "<module>" ? "" : " (" + site.function + ")";
+      where.push_back(printable(spell_site(site, directory_) + function));
     }
-    if (run_->ranks.size() > 1)
-      where += (where.empty() ? "" : ", on ") + analysis::describe_ranks(finding.ranks);
-    if (!where.empty()) line("Where", where);
+    if (run_->ranks.size() > 1) where.push_back(analysis::describe_ranks(finding.ranks));
+    for (std::size_t i = 1; i < where.size(); ++i) where[i - 1] += ",";
+    if (!where.empty()) text_ += fill(lead("Where"), where, " ", style_.width);
     for (std::size_t i = 0; i < std::min(kEvidenceShown, finding.evidence.size()); ++i) {
       line(i == 0 ? "Measured" : "", spell_sentence(finding.evidence[i], directory_));
     }

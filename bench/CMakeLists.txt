@@ -1,0 +1,4 @@
+add_executable(peak_memory peak_memory.cpp)
+
+add_executable(bare_pass bare_pass.cpp)
+target_link_libraries(bare_pass PRIVATE stoker_import)

@@ -1,0 +1,77 @@
+#include "diagnose/rules.h"
+#include "support/loop.h"
+#include "support/trace.h"
+
+namespace stoker::testing {
+namespace {
+
+std::optional<diagnose::Finding> after_steps(Loop loop, Duration wait, Duration cpu,
+                                             Duration work) {
+  for (int step = 0; step < 20; ++step) loop.fetch(wait, cpu).train(work);
+  return diagnose::data_wait(loop.analyse());
+}
+
+std::string fix_of(const std::optional<diagnose::Finding>& finding) {
+  return spelled(finding.value().fix);
+}
+
+TEST_CASE("data wait: names the line, the loss and enough workers") {
+  const diagnose::Finding finding = after_steps(Loop{}, 40ms, 40ms, 20ms).value();
+  CHECK(finding.lost == 800ms);
+  CHECK(finding.where.at(0).line == Loop::kLoaderLine);
+  CHECK(spelled(finding.evidence.at(0)) ==
+        "Time lost: 40.0 ms of each 60.0 ms step (67%), over 20 steps");
+  CHECK(spelled(finding.fix) == "DataLoader(..., num_workers=3, persistent_workers=True)");
+}
+
+TEST_CASE("data wait: no workers where no core is free, unless they would sleep") {
+  const Setup full{.cores = 2, .threads = 2};
+  CHECK(fix_of(after_steps(Loop{{.workers = 0}, full}, 20ms, 20ms, 40ms))
+            .ends_with("no core is free (of 2)."));
+  CHECK(fix_of(after_steps(Loop{{.workers = 0}, full}, 80ms, 80ms, 20ms))
+            .ends_with("torch.set_num_threads(1), with num_workers=2."));
+  CHECK(fix_of(after_steps(Loop{{.workers = 0}, full}, 20ms, 1ms, 40ms))
+            .starts_with("DataLoader(..., num_workers=2"));
+  const Loader sleeping{.workers = 2, .worker_cpu = 1s, .worker_wall = 10s};
+  CHECK(fix_of(after_steps(Loop{sleeping, full}, 60ms, 1ms, 20ms))
+            .starts_with("DataLoader(..., num_workers=9"));
+  const Loader crowded{.workers = 8, .worker_cpu = 20s, .worker_wall = 10s};
+  CHECK(fix_of(after_steps(Loop{crowded, full}, 60ms, 1ms, 20ms))
+            .starts_with("Make each sample cheaper"));
+}
+
+TEST_CASE("data wait: quiet about small shares and waits too short to win back") {
+  CHECK_FALSE(after_steps(Loop{}, 4ms, 4ms, 96ms));
+  CHECK(after_steps(Loop{}, 6ms, 6ms, 94ms));
+  CHECK_FALSE(after_steps(Loop{}, 200us, 200us, 800us));
+}
+
+TEST_CASE("data wait: receiving ready batches is not cured by workers") {
+  const auto receiving = [](Duration each) {
+    Loop loop{{.workers = 2}};
+    for (int step = 0; step < 20; ++step) loop.receive(each).train(8ms);
+    return diagnose::data_wait(loop.analyse());
+  };
+  CHECK_FALSE(receiving(2ms));
+  CHECK(fix_of(receiving(20ms)).starts_with("More workers will not help"));
+}
+
+TEST_CASE("data wait: on a GPU, only what leaves it idle counts") {
+  Trace starved;
+  Trace hidden;
+  for (Duration at = 0ms; at < 1000ms; at += 100ms) {
+    starved.step(at, at + 100ms).run("gemm", at, at + 70ms).fetch(at + 60ms, at + 99ms);
+    hidden.step(at, at + 100ms).run("gemm", at, at + 99ms).fetch(at + 60ms, at + 99ms);
+  }
+  CHECK(diagnose::data_wait(starved.analyse()).value().lost == 9 * 29ms);
+  CHECK_FALSE(diagnose::data_wait(hidden.analyse()));
+}
+
+TEST_CASE("data wait: found in a trace of one step, where it precedes all GPU work") {
+  Trace trace;
+  trace.step(0ms, 100ms).fetch(0ms, 60ms).run("gemm", 61ms, 100ms);
+  CHECK(diagnose::data_wait(trace.analyse()).value().lost_share == 0.6);
+}
+
+}  // namespace
+}  // namespace stoker::testing

@@ -1,0 +1,45 @@
+"""The public workloads, each with one known bottleneck or none."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from support import SHARED, assert_ledgers_add_up, execute, ids, needs_shared, record, shared_json
+
+WORKLOADS = shared_json("workloads/answers.json").get("workloads", {})
+# The text of the line that each finding has to name.
+LINES = {
+    "data-wait": "DataLoader(",
+    "worker-restart": "DataLoader(",
+    "checkpoint": "torch.save(",
+    "gc-pause": "gc.collect()",
+}
+FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
+
+
+def loss_in(done):
+    assert done.returncode == 0, done.stderr
+    return re.search(r"loss=(\S+)", done.stdout)[1]
+
+
+@needs_shared
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_counts_loss_and_first_finding(tmp_path, name):
+    if name == "fashion_cnn.py" and not FASHION_MNIST.is_dir():
+        pytest.skip("Debian's dataset-fashion-mnist is not installed")
+    known = WORKLOADS[name]
+    command = ["env", *shlex.split(known["command"])]
+    done, answer = record(tmp_path / "run", *command, cwd=SHARED / "workloads")
+
+    assert loss_in(done) == loss_in(execute(*command, cwd=SHARED / "workloads"))
+    assert {rank["steps"]["count"] for rank in answer["ranks"]} == {known["steps"]}
+    assert sum(rank["steps"]["samples"] for rank in answer["ranks"]) == known["samples"]
+    assert_ledgers_add_up(answer)
+    if known["top_finding"] is None:
+        assert answer["findings"] == []
+    if known["top_finding"] in LINES:
+        assert ids(answer["findings"])[:1] == [known["top_finding"]]
+        where = answer["findings"][0]["where"][0]
+        line = Path(where["file"]).read_text().splitlines()[where["line"] - 1]
+        assert LINES[known["top_finding"]] in line

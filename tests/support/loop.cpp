@@ -1,0 +1,50 @@
+#include "support/loop.h"
+
+#include "report/spelling.h"
+
+namespace stoker::testing {
+
+Loop::Loop(Loader loader, Setup setup) {
+  loader.site = kLoaderLine;
+  loader.has_workers = loader.workers > 0;
+  rank_.loaders[0] = std::move(loader);
+  for (const int line : {kLoaderLine, kCallLine, kLoopLine})
+    rank_.sites[line] = {"train.py", line, "main"};
+  rank_.setup = setup;
+  rank_.threads.emplace_back();
+  rank_.training_thread = 0;
+  rank_.shows.values.fill(true);
+  rank_.has_cpu_time = rank_.covers_start = true;
+  start_pass(1ms).fetch(1ms).train(100ms);
+}
+
+Loop& Loop::add(Duration length, Phase phase) {
+  phase.time = {now_, now_ + length};
+  if (phase.kind == PhaseKind::kCheckpoint || phase.explicit_call) phase.site = kCallLine;
+  rank_.threads[0].phases.push_back(phase);
+  return idle(length);
+}
+
+Loop& Loop::idle(Duration length) {
+  now_ += length;
+  return *this;
+}
+
+Loop& Loop::train(Duration length) {
+  return add(length / 4, {.quantity = 8, .subject = 1, .kind = PhaseKind::kForward})
+      .add(length / 2, {.site = kLoopLine, .kind = PhaseKind::kBackward})
+      .add(length / 4, {.kind = PhaseKind::kOptimizer});
+}
+
+analysis::AnalysedRun Loop::analyse() {
+  seal(rank_);
+  analysis::RunAnalyser analyser{{}};
+  analyser.add(rank_);
+  return std::move(analyser).finish({});
+}
+
+std::string spelled(const diagnose::Sentence& sentence) {
+  return report::spell_sentence(sentence, "");
+}
+
+}  // namespace stoker::testing
