@@ -22,6 +22,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   # GCC 12 raises it for plain uses of std::string (its bug 105329).
   add_compile_options(-Wno-restrict)
 endif()
+# GCC raises it for moving a std::variant that can hold a string.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 if(STOKER_SANITIZE)
   add_compile_options(-fsanitize=${STOKER_SANITIZE} -fno-sanitize-recover=all -g1)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
@@ -32,11 +34,13 @@ include(cmake/Libraries.cmake)
 include(cmake/Folder.cmake)
 include(cmake/Install.cmake)
 
-foreach(folder base wire inject model import devices analysis diagnose launch report cli)
+foreach(folder base wire sqlite inject model import devices analysis diagnose launch report export cli)
   add_subdirectory(src/${folder})
 endforeach()
 
-if(STOKER_TESTS)
+if(STOKER_SANITIZE MATCHES fuzzer)
+  add_subdirectory(tests/fuzz)
+elseif(STOKER_TESTS)
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()

@@ -10,7 +10,7 @@ CMAKE_FLAGS := CMAKE_COMPILE_WARNING_AS_ERROR=ON STOKER_TESTS=ON \
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.h')
 
 .SECONDARY:
-.PHONY: demo install wheel test test-cpp test-sanitized test-python lint format bench clean
+.PHONY: demo install wheel test test-cpp test-sanitized test-python lint format bench fuzz clean
 .NOTPARALLEL:
 
 demo: install
@@ -60,6 +60,22 @@ bench: install build/hta/stamp
 	cmake --build build/release --target peak_memory bare_pass
 	.venv/bin/python bench/recording_overhead.py
 	.venv/bin/python bench/analysis_speed.py
+
+# Needs Clang 16 or later with its libFuzzer. What it finds is left in build/fuzz/found/.
+FUZZ_CXX ?= clang++
+FUZZ_SECONDS ?= 120
+fuzz: install
+	cmake -S . -B build/fuzz -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=$(FUZZ_CXX) \
+	  -DCMAKE_CXX_FLAGS=-O1 -DSTOKER_SANITIZE=fuzzer-no-link,address,undefined \
+	  -DSTOKER_LIBRARY_DIR="$(CURDIR)/build/libraries"
+	cmake --build build/fuzz --target fuzzers
+	python tests/fuzz/make_seeds.py build/fuzz/corpus
+	mkdir -p build/fuzz/found
+	for reader in trace nsys recording; do \
+	  build/fuzz/tests/fuzz/fuzz_$$reader -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 \
+	    -print_final_stats=1 -dict=tests/fuzz/tokens.dict -artifact_prefix=build/fuzz/found/$$reader- \
+	    build/fuzz/corpus/$$reader || exit 1; \
+	done
 
 clean:
 	rm -rf build dist .venv

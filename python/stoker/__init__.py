@@ -1,5 +1,31 @@
-"""stoker finds out why training is slow. The `stoker` command does the work."""
+"""stoker finds out why training is slow.
+
+>>> result = stoker.analyze("trace.json.gz")
+>>> result.verdict
+>>> pandas.DataFrame(result.tables["kernels"])
+"""
+
+from __future__ import annotations
 
 from importlib.metadata import version
 
+from ._analyze import StokerError, analyze
+from ._results import Analysis, Counts, Finding, Gpu, HostTime, Notice, Rank, Site, Source, Steps
+from ._table import Table
+
 __version__ = version("stoker")
+__all__ = [
+    "Analysis",
+    "Counts",
+    "Finding",
+    "Gpu",
+    "HostTime",
+    "Notice",
+    "Rank",
+    "Site",
+    "Source",
+    "Steps",
+    "StokerError",
+    "Table",
+    "analyze",
+]

@@ -112,6 +112,7 @@ def _describe(loader: Any, origin: _Origin) -> int:
         dataset=type(dataset).__name__,
         site=session.site_id(origin.site),
         dataset_site=session.site_id(sites.definition(read)),
+        collate_site=session.site_id(sites.definition(loader.collate_fn)),
     )
 
 

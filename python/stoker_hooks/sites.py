@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
-from types import CodeType, FrameType
+from types import CodeType, FrameType, FunctionType, MethodType
 from typing import NamedTuple
 
 OUR_FOLDER = os.path.dirname(__file__) + os.sep
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+# They make loaders and save models for the user, and may be installed anywhere.
+_FRAMEWORKS = {
+    "torch",
+    "accelerate",
+    "transformers",
+    "lightning",
+    "lightning_fabric",
+    "pytorch_lightning",
+    "tqdm",
+}
 
 
 class Site(NamedTuple):
@@ -37,7 +48,8 @@ def caller() -> Site | None:
     while frame is not None:
         file = frame.f_code.co_filename
         if not _is_plumbing(file):
-            if "-packages/" not in file:
+            package = str(frame.f_globals.get("__name__")).partition(".")[0]
+            if "-packages/" not in file and package not in _FRAMEWORKS:
                 return _site(frame.f_code, frame.f_lineno or 0)
             in_package = in_package or _site(frame.f_code, frame.f_lineno or 0)
         frame = frame.f_back
@@ -45,6 +57,11 @@ def caller() -> Site | None:
 
 
 def definition(function: object) -> Site | None:
+    """Of a function, a method, a partial or a callable object."""
+    if isinstance(function, functools.partial):
+        function = function.func
+    if not isinstance(function, (FunctionType, MethodType)):
+        function = type(function).__call__
     code = getattr(function, "__code__", None)
     if not isinstance(code, CodeType) or _is_plumbing(code.co_filename):
         return None

@@ -7,7 +7,9 @@ a bare run.
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +17,8 @@ from .dynamo import being_traced, never_compile
 from .probe import RAISED, Probe, open_phases
 from .session import session
 from .tracebacks import from_signal_handler, hide_our_frames
+
+_ABSENT = object()
 
 
 def _give_up(error: Exception) -> bool:
@@ -28,8 +32,12 @@ def _give_up(error: Exception) -> bool:
 def wrap(original: Callable[..., Any], probe: Probe) -> Callable[..., Any]:
     opens, muted_by, before, after = probe.opens, probe.muted_by, probe.before, probe.after
 
-    def wrapper(*args: Any, **kwargs: Any) -> Any:
-        # First, so that Dynamo meets none of our state: it would guard on it and recompile.
+    # torch.profiler reads a parameter `self`, unchecked, from each frame that runs the code of
+    # `Module.__call__`. So there is one, and below each wrapper gets a code object of its own.
+    def wrapper(self: Any = _ABSENT, /, *args: Any, **kwargs: Any) -> Any:
+        if self is not _ABSENT:
+            args = (self, *args)
+        # Before all else, so that Dynamo meets none of our state: it would guard on it and recompile.
         if being_traced():
             return original(*args, **kwargs)
         try:
@@ -59,7 +67,10 @@ def wrap(original: Callable[..., Any], probe: Probe) -> Callable[..., Any]:
             hide_our_frames(error)
             raise
 
+    wrapper.__code__ = wrapper.__code__.replace()
     never_compile(wrapper.__code__, nor_what_it_calls=False)
+    with contextlib.suppress(ValueError):  # Built-in functions may have none.
+        wrapper.__signature__ = inspect.signature(original)  # type: ignore[attr-defined]
     return functools.update_wrapper(wrapper, original)
 
 

@@ -1,1 +1,1 @@
-stoker_folder(analysis USES model LIBRARIES fmt::fmt)
+stoker_folder(analysis USES model devices LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)

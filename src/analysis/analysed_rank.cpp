@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/steps/evaluation.h"
+#include "base/sort_runs.h"
 
 namespace stoker::analysis {
 
@@ -16,7 +17,34 @@ AnalysedRank::AnalysedRank(const Rank& rank, const Selection& wanted_steps)
   launches_without_work_ = blind_spots.launches_without_work();
   IdleCauses causes{rank, host_};
   for (const Gpu& gpu : rank.gpus) gpus_.emplace_back(rank, gpu, blind_spots, causes);
+  list_launches();
+  find_origin();
   if (!wanted_steps.empty()) keep_steps(wanted_steps);
+}
+
+void AnalysedRank::list_launches() {
+  launches_.resize(rank_->threads.size());
+  for (const Gpu& gpu : rank_->gpus) {
+    for (const GpuOp& op : gpu.ops) {
+      if (op.launch) launches_[op.launch.thread].push_back({issued_at(op), &op});
+    }
+  }
+  for (std::vector<Launch>& launches : launches_)
+    sort_runs(launches, [](const Launch& a, const Launch& b) { return a.at < b.at; });
+}
+
+void AnalysedRank::find_origin() {
+  const auto consider = [&](const auto& events) {
+    if (!events.empty()) origin_ = std::min(origin_, events.front().time.begin);
+  };
+  for (const Gpu& gpu : rank_->gpus) consider(gpu.ops);
+  for (const Thread& thread : rank_->threads) {
+    for (const auto* slices : {&thread.operators, &thread.annotations, &thread.calls})
+      consider(*slices);
+    consider(thread.phases);
+  }
+  for (const Counter& counter : rank_->counters)
+    origin_ = std::min(origin_, counter.points.front().at);
 }
 
 void AnalysedRank::keep_steps(const Selection& wanted) {

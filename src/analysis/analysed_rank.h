@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "analysis/gpu/gpu_timeline.h"
@@ -9,6 +10,11 @@
 #include "model/rank.h"
 
 namespace stoker::analysis {
+
+struct Launch {
+  Instant at;  ///< When the call began.
+  const GpuOp* op;
+};
 
 /// A rank with its steps and timelines: what summaries and views are drawn from. It lives no longer
 /// than the rank.
@@ -22,6 +28,13 @@ class AnalysedRank {
   [[nodiscard]] const HostTimeline& host() const { return host_; }
   [[nodiscard]] const std::vector<GpuTimeline>& gpus() const { return gpus_; }
   [[nodiscard]] std::size_t launches_without_work() const { return launches_without_work_; }
+
+  /// What a thread launched, in order.
+  [[nodiscard]] std::span<const Launch> launches(std::size_t thread) const {
+    return launches_[thread];
+  }
+  /// The rank's first event, which views count time from.
+  [[nodiscard]] Instant origin() const { return origin_; }
 
   /// Only the wanted ones, of which the first has the number `first_step`.
   [[nodiscard]] const Steps& steps() const { return steps_; }
@@ -40,6 +53,8 @@ class AnalysedRank {
   [[nodiscard]] Interval work_of(const GpuTimeline& timeline, Interval host_window) const;
 
  private:
+  void list_launches();
+  void find_origin();
   void keep_steps(const Selection& wanted);
 
   const Rank* rank_;
@@ -47,6 +62,8 @@ class AnalysedRank {
   Steps steps_;
   HostTimeline host_;
   std::vector<GpuTimeline> gpus_;
+  std::vector<std::vector<Launch>> launches_;
+  Instant origin_ = kAllTime.end;
   std::size_t launches_without_work_ = 0;
   std::size_t first_step_ = 0;
   std::size_t steps_in_input_;

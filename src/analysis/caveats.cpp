@@ -13,6 +13,10 @@ namespace {
 // Past this share of a GPU's time, gaps that the host does not explain deserve a word.
 constexpr double kUnexplainedShare = 0.2;
 
+// One step skews a run if it is this much of it, and the median is this little of that step.
+constexpr double kSkewingShare = 0.3;
+constexpr double kSkewingMedian = 0.05;
+
 template <typename Count>
 std::size_t total(std::span<const RankSummary> ranks, const Count& count) {
   std::size_t sum = 0;
@@ -66,6 +70,19 @@ void add_step_caveats(std::span<const RankSummary> ranks, Source& source) {
   if (!ranks.empty() && total(ranks, [](const RankSummary& r) { return r.steps.count; }) == 0) {
     source.warnings.push_back(
         {"no-steps", "No steps were found, so the figures are for the whole run."});
+  }
+  const auto skewed = std::ranges::find_if(ranks, [](const RankSummary& r) {
+    return r.steps.slowest_share > kSkewingShare &&
+           share(r.steps.median.value_or(Duration{}), r.steps.slowest_duration) < kSkewingMedian;
+  });
+  if (skewed != ranks.end()) {
+    const StepSummary& steps = skewed->steps;
+    source.warnings.push_back(
+        {"one-slow-step",
+         fmt::format(
+             "Step {} alone took {:.0f}% of the time, which skews the shares and the rate. "
+             "If that was a recompile or a pause, look past it with: stoker analyze --steps {}-",
+             steps.slowest, 100 * steps.slowest_share, steps.slowest + 1)});
   }
   const auto overruled = std::ranges::find_if(ranks, [](const RankSummary& r) {
     return r.steps.markers > 0 && r.steps.source == StepSource::kOptimizer;

@@ -6,9 +6,29 @@
 #include <tuple>
 
 #include "analysis/caveats.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 namespace stoker::analysis {
+
+namespace {
+
+/// Whether its views are worth starting threads for.
+bool is_large(const Rank& rank) {
+  constexpr std::size_t kManyEvents = 100'000;
+  std::size_t events = 0;
+  for (const Thread& thread : rank.threads) events += thread.operators.size() + thread.calls.size();
+  return events > kManyEvents;
+}
+
+}  // namespace
+
+std::size_t AnalysedRun::distinct_ranks() const {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < ranks.size(); ++i)
+    count += i == 0 || ranks[i].rank != ranks[i - 1].rank ? 1 : 0;
+  return count;
+}
 
 const Table* AnalysedRun::view(std::string_view name) const {
   const auto table = std::ranges::find(views, name, &Table::name);
@@ -24,18 +44,23 @@ RunAnalyser::RunAnalyser(Request request) : request_(std::move(request)) {
   }
 }
 
-void RunAnalyser::add(const Rank& rank) {
+void RunAnalyser::add(const Rank& rank, const std::function<void(const AnalysedRank&)>& also) {
   if (!request_.ranks.contains(static_cast<std::size_t>(rank.rank))) {
     const std::scoped_lock lock{mutex_};
     passed_over_.push_back(rank.rank);
     return;
   }
   const AnalysedRank analysed{rank, request_.steps};
-  RankSummary summary = summarise(analysed);
-  for (OpenView& open : views_) {
-    const std::scoped_lock lock{open.mutex};
-    open.view->add(analysed);
-  }
+  if (also) also(analysed);
+  RankSummary summary;
+  parallel_for(views_.size() + 1, is_large(rank) ? usable_cores() : 1, [&](std::size_t task) {
+    if (task == views_.size()) {
+      summary = summarise(analysed);
+      return;
+    }
+    const std::scoped_lock lock{views_[task].mutex};
+    views_[task].view->add(analysed);
+  });
   const std::scoped_lock lock{mutex_};
   ranks_.push_back(std::move(summary));
 }

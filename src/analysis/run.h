@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -26,6 +27,8 @@ struct AnalysedRun {
   std::vector<RankSummary> ranks;  ///< By rank.
   std::vector<Table> views;
 
+  /// Fewer than `ranks` has entries, where a rank was traced in several windows.
+  [[nodiscard]] std::size_t distinct_ranks() const;
   [[nodiscard]] const Table* view(std::string_view name) const;
 };
 
@@ -35,7 +38,8 @@ class RunAnalyser {
   explicit RunAnalyser(Request request);
 
   /// May be called from several threads at once.
-  void add(const Rank& rank);
+  /// `also`, if given, sees each wanted rank too.
+  void add(const Rank& rank, const std::function<void(const AnalysedRank&)>& also = {});
 
   /// Throws `Error` if the request picks no rank or no step.
   AnalysedRun finish(Source source) &&;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/statistics.h"
 
@@ -57,9 +58,12 @@ class LoaderAccount {
       // The first start is not saved by keeping the workers.
       restarting_ = restarts && passes_++ > 0;
       result_.made_anew = result_.made_anew || (restarting_ && phase.new_loader);
+      abandoned_passes_ += position_ == 1 && !finished_ ? 1 : 0;
       position_ = 0;
       if (restarting_ && charge.wait > Duration{}) ++result_.restarts.count;
     }
+    finished_ = phase.ends_pass;
+    if (evaluation) result_.evaluation_wait += charge.wait;
     // Each worker's first batch waits for that worker's start.
     const bool first_round = position_ < std::max(1, result_.loader.workers.value_or(1));
     if (phase.is_batch()) {
@@ -97,7 +101,11 @@ class LoaderAccount {
     add(result_.batches, {scaled(first_rounds_.wait, kept), scaled(first_rounds_.lost, kept)});
 
     result_.site = site_of(rank, result_.loader.site != 0 ? result_.loader.site : read_at_);
-    result_.dataset_site = site_of(rank, result_.loader.dataset_site);
+    for (const SiteId id : {result_.loader.dataset_site, result_.loader.collate_site}) {
+      if (const std::optional<Site> site = site_of(rank, id)) result_.code.push_back(*site);
+    }
+    result_.iterates_for_each_batch =
+        abandoned_passes_ > 1 && 2 * abandoned_passes_ > result_.batches.count;
     return std::move(result_);
   }
 
@@ -114,6 +122,8 @@ class LoaderAccount {
   LoaderStalls result_;
   SiteId read_at_ = 0;
   std::size_t passes_ = 0;
+  std::size_t abandoned_passes_ = 0;  // After their first batch.
+  bool finished_ = false;
   bool restarting_ = false;
   int position_ = 0;
   Instant previous_end_;
@@ -135,6 +145,19 @@ void add_pause(const Rank& rank, const Phase& phase, const Charge& charge, Pause
   add(pauses.cost, charge);
   pauses.longest = std::max(pauses.longest, charge.wait);
   pauses.largest_bytes = std::max(pauses.largest_bytes, phase.quantity);
+}
+
+Duration background_loading(const Rank& rank, Interval window) {
+  Duration most{};
+  for (std::size_t thread = 0; thread < rank.threads.size(); ++thread) {
+    if (thread == rank.training_thread) continue;
+    IntervalSet loading;
+    for (const Phase& phase : rank.threads[thread].phases) {
+      if (phase.kind == PhaseKind::kData) loading.append(phase.time);
+    }
+    most = std::max(most, loading.total_within(window));
+  }
+  return most;
 }
 
 /// Costliest first.
@@ -178,6 +201,7 @@ Stalls find_stalls(const AnalysedRank& analysed, Interval window) {
       });
 
   std::map<std::uint32_t, LoaderAccount> loaders;
+  std::set<std::optional<std::size_t>> saving_steps;
   PausesByOrigin saves;
   PausesByOrigin collections;
   for (std::size_t i = 0; i < phases.size(); ++i) {
@@ -189,12 +213,17 @@ Stalls find_stalls(const AnalysedRank& analysed, Interval window) {
       }
       loaders.at(phase.subject).take(phase, charges[i], analysed.evaluation()[i]);
     }
-    if (phase.kind == PhaseKind::kCheckpoint) add_pause(rank, phase, charges[i], saves);
+    if (phase.kind == PhaseKind::kCheckpoint && charges[i].wait > Duration{}) {
+      add_pause(rank, phase, charges[i], saves);
+      saving_steps.insert(analysed.steps().index_at(phase.time.begin));
+    }
     if (phase.kind == PhaseKind::kGc) add_pause(rank, phase, charges[i], collections);
     if (phase.kind == PhaseKind::kBackward && !stalls.loop_site)
       stalls.loop_site = site_of(rank, phase.site);
   }
   for (auto& entry : loaders) stalls.loaders.push_back(std::move(entry.second).finish(rank));
+  stalls.steps_with_saves = saving_steps.size();
+  stalls.background_loading = background_loading(rank, window);
   stalls.saves = listed(saves);
   stalls.collections = listed(collections);
   return stalls;

@@ -22,12 +22,14 @@ struct Cost {
 struct LoaderStalls {
   Loader loader;
   std::optional<Site> site;  ///< Where it was made or, if that is not known, where it is read.
-  std::optional<Site> dataset_site;
-  Cost batches;            ///< Of training, without what `restarts` holds.
-  Cost handovers;          ///< The part of `batches` that only received what workers had ready.
-  Duration batch_cpu{};    ///< The training thread's CPU time within `batches.wait`.
-  Cost restarts;           ///< What persistent workers would save, in evaluation too.
-  bool made_anew = false;  ///< The loader itself is made again for each pass.
+  std::vector<Site> code;    ///< The user's functions that make its batches.
+  Cost batches;              ///< Of training, without what `restarts` holds.
+  Cost handovers;            ///< The part of `batches` that only received what workers had ready.
+  Duration batch_cpu{};      ///< The training thread's CPU time within `batches.wait`.
+  Cost restarts;             ///< What persistent workers would save, in evaluation too.
+  Duration evaluation_wait{};
+  bool iterates_for_each_batch = false;  ///< As `next(iter(loader))` does.
+  bool made_anew = false;                ///< The loader itself is made again for each pass.
 };
 
 /// The checkpoint saves, or the collections, from one line.
@@ -44,7 +46,9 @@ struct Stalls {
   Duration window{};
   Duration evaluation{};  ///< Within `window`.
   std::size_t steps = 0;
-  bool on_gpu = false;  ///< `lost` is the GPU's idle time.
+  std::size_t steps_with_saves = 0;
+  Duration background_loading{};  ///< By the busiest other thread that reads a loader.
+  bool on_gpu = false;            ///< `lost` is the GPU's idle time.
   std::vector<LoaderStalls> loaders;
   std::vector<Pauses> saves;
   std::vector<Pauses> collections;

@@ -24,6 +24,10 @@ StepSummary summarise_steps(const AnalysedRank& analysed) {
       if (steady.empty()) summary.warm_up += step.duration;
       continue;
     }
+    if (step.duration > summary.slowest_duration) {
+      summary.slowest = analysed.first_step() + static_cast<std::size_t>(&step - steps.all.data());
+      summary.slowest_duration = step.duration;
+    }
     steady.push_back(step.duration);
     steady_total += step.duration;
     steady_samples += step.samples.value_or(0);
@@ -33,6 +37,7 @@ StepSummary summarise_steps(const AnalysedRank& analysed) {
   if (analysed.rank().covers_start && analysed.first_step() == 0) {
     summary.began = steps.all.front().time.begin.time_since_epoch() + analysed.rank().clock_offset;
   }
+  summary.slowest_share = share(summary.slowest_duration, steady_total);
   summary.mean = mean(steady_total, steady.size());
   summary.median = median(steady);
   summary.p95 = quantile(std::move(steady), 0.95);

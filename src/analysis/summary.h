@@ -27,6 +27,9 @@ struct StepSummary {
   std::optional<Duration> p95;
   std::optional<Duration> mean;
   std::optional<double> samples_per_second;
+  std::size_t slowest = 0;  ///< Its number,
+  Duration slowest_duration{};
+  double slowest_share = 0;  ///< and its share of all of them.
 };
 
 struct GpuSummary {

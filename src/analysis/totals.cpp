@@ -61,6 +61,23 @@ std::optional<HostLedger> mean_steady_host(std::span<const RankSummary> ranks) {
   return result;
 }
 
+std::optional<CommunicationSpread> communication_spread(std::span<const RankSummary> ranks) {
+  constexpr double kNotableSpread = 0.1;
+  std::vector<std::pair<double, int>> waits;
+  for (const RankSummary& rank : ranks) {
+    if (const std::optional<GpuLedger> gpu = mean_steady_gpu({&rank, 1})) {
+      waits.emplace_back(share(gpu->communication, gpu->span), rank.rank);
+    } else if (const std::optional<HostLedger>& host = rank.steady_time) {
+      waits.emplace_back(
+          share(host->time[PhaseKind::kCommunication].value_or(Duration{}), host->span), rank.rank);
+    }
+  }
+  if (waits.empty()) return std::nullopt;
+  const auto [least, most] = std::ranges::minmax(waits);
+  if (most.first - least.first < kNotableSpread || least.second == most.second) return std::nullopt;
+  return CommunicationSpread{least.first, most.first, least.second, most.second};
+}
+
 std::optional<std::int64_t> total_samples(std::span<const RankSummary> ranks) {
   return sum_of(ranks, &StepSummary::samples);
 }

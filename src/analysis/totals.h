@@ -14,6 +14,16 @@ namespace stoker::analysis {
 std::optional<GpuLedger> mean_steady_gpu(std::span<const RankSummary> ranks);
 std::optional<HostLedger> mean_steady_host(std::span<const RankSummary> ranks);
 
+struct CommunicationSpread {
+  double least = 0;  ///< Shares of a rank's time.
+  double most = 0;
+  int least_rank = 0;  ///< The one that the others wait for.
+  int most_rank = 0;
+};
+
+/// Nothing if the ranks spend about as long in communication.
+std::optional<CommunicationSpread> communication_spread(std::span<const RankSummary> ranks);
+
 /// Summed over the ranks; nothing unless all know theirs.
 std::optional<std::int64_t> total_samples(std::span<const RankSummary> ranks);
 std::optional<double> total_samples_per_second(std::span<const RankSummary> ranks);

@@ -17,6 +17,7 @@ using NameId = std::uint32_t;
 class StringTable {
  public:
   StringTable() { intern(""); }
+  // NOLINTNEXTLINE(*-noexcept-move-constructor): a deque allocates when it is moved from.
   StringTable(StringTable&&) = default;
   StringTable& operator=(StringTable&&) = default;
   StringTable(const StringTable&) = delete;

@@ -26,6 +26,17 @@ inline std::string ascii_lower(std::string_view text) {
   return result;
 }
 
+/// "## forward ##" and "Forward" alike become "forward".
+inline std::string letters_of(std::string_view name) {
+  std::string letters = ascii_lower(name);
+  std::erase_if(letters, [](char c) { return c < 'a' || c > 'z'; });
+  return letters;
+}
+
+constexpr bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
 /// The number that `text` begins with, whatever follows it.
 template <typename Number = std::int64_t>
 std::optional<Number> leading_number(std::string_view text) {
@@ -45,6 +56,18 @@ constexpr std::string_view after(std::string_view text, std::string_view marker)
 /// What precedes the first `marker`, or all of it if there is none.
 constexpr std::string_view before(std::string_view text, std::string_view marker) {
   return text.substr(0, text.find(marker));
+}
+
+/// `text` as a shell needs it typed to take it as one word.
+inline std::string shell_word(std::string_view text) {
+  const bool plain = !text.empty() && std::ranges::all_of(text, [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+           contains("/._-", {&c, 1});
+  });
+  if (plain) return std::string{text};
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string{R"('\'')"} : std::string{c};
+  return word + "'";
 }
 
 /// "1 step", "2 steps".

@@ -28,7 +28,10 @@ Character first_character(std::string_view text) {
   return sound ? Character{code, size} : Character{};
 }
 
-}  // namespace
+bool steers_terminal(char32_t code) {
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x202A && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
 
 std::string with_replaced(std::string_view text, bool (*unwanted)(char32_t)) {
   std::string result;
@@ -40,5 +43,13 @@ std::string with_replaced(std::string_view text, bool (*unwanted)(char32_t)) {
   }
   return result;
 }
+
+}  // namespace
+
+std::string valid_utf8(std::string_view text) {
+  return with_replaced(text, [](char32_t) { return false; });
+}
+
+std::string printable(std::string_view text) { return with_replaced(text, steers_terminal); }
 
 }  // namespace stoker

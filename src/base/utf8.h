@@ -5,12 +5,11 @@
 
 namespace stoker {
 
-/// `text` as sound UTF-8, with "?" for each byte that is not and for each character that `unwanted`
-/// picks.
-std::string with_replaced(std::string_view text, bool (*unwanted)(char32_t));
+/// `text` with "?" for each byte that is not UTF-8.
+std::string valid_utf8(std::string_view text);
 
-inline std::string valid_utf8(std::string_view text) {
-  return with_replaced(text, [](char32_t) { return false; });
-}
+/// `text` with "?" for control characters, text-direction marks and bytes that are not UTF-8, so
+/// that a name from an input cannot steer the terminal.
+std::string printable(std::string_view text);
 
 }  // namespace stoker

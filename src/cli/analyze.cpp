@@ -1,13 +1,54 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <algorithm>
+
+#include "base/text.h"
 #include "cli/answer.h"
 #include "cli/commands.h"
+#include "report/terminal/table.h"
 
 namespace stoker::cli {
+namespace {
+
+constexpr std::size_t kRowsOnScreen = 20;
+
+std::vector<std::string> views_named(const std::vector<std::string>& typed) {
+  std::vector<std::string> known;
+  for (const analysis::ViewEntry& view : analysis::all_views()) known.emplace_back(view.name);
+  std::vector<std::string> names;
+  for (const std::string& word : typed) {
+    std::string name = ascii_lower(word);
+    std::ranges::replace(name, '-', '_');
+    if (name == "all") return known;
+    if (std::ranges::count(known, name) == 0) {
+      throw Error{"there is no view " + word,
+                  fmt::format("The views are: {}.", fmt::join(known, ", "))};
+    }
+    names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace
 
 int analyze_command(const AnalyzeFlags& flags) {
-  print_answer(analyse(inputs_or_latest(flags.paths), {.views = default_views(flags.json)}),
-               flags.json, STDOUT_FILENO);
+  const analysis::Request request = request_for(
+      flags.input, flags.views.empty() ? default_views(flags.json) : views_named(flags.views));
+  analysis::AnalysedRun run = analyse(inputs_or_latest(flags.input.paths), request);
+  if (flags.json || flags.views.empty()) {
+    for (analysis::Table& table : run.views)
+      table.rows.resize(std::min(table.rows.size(), flags.top.value_or(table.rows.size())));
+    print_answer(run, flags.json, STDOUT_FILENO);
+    return 0;
+  }
+  print_warnings(run);
+  for (const analysis::Table& table : run.views) {
+    if (&table != run.views.data()) print(STDOUT_FILENO, "\n");
+    print(STDOUT_FILENO, report::table_text(table, flags.top.value_or(kRowsOnScreen),
+                                            report::Style::of(STDOUT_FILENO)));
+  }
   return 0;
 }
 

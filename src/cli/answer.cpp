@@ -18,24 +18,51 @@ std::vector<std::filesystem::path> inputs_or_latest(const std::vector<std::strin
       "Name a trace or a recording, or record a job with: stoker run -- python train.py"};
 }
 
+analysis::Request request_for(const InputFlags& flags, std::vector<std::string> views) {
+  analysis::Request request{.views = std::move(views)};
+  if (!flags.ranks.empty()) {
+    const auto ranks = analysis::Selection::parse(flags.ranks);
+    if (!ranks)
+      throw Error{"--ranks " + flags.ranks + " is not a list of ranks",
+                  "Write it like 3, 0-7 or 0,2,4-6."};
+    request.ranks = *ranks;
+  }
+  if (!flags.steps.empty()) {
+    const auto steps = analysis::Selection::parse(flags.steps);
+    if (!steps || !steps->is_one_range()) {
+      throw Error{"--steps " + flags.steps + " is not one range of steps",
+                  "Write it like 3, 10-20 or 10-. Both ends count, and the first step is 0."};
+    }
+    request.steps = *steps;
+  }
+  return request;
+}
+
 analysis::AnalysedRun analyse(const std::vector<std::filesystem::path>& paths,
-                              analysis::Request request) {
+                              analysis::Request request,
+                              const std::function<void(const analysis::AnalysedRank&)>& also) {
   analysis::RunAnalyser analyser{std::move(request)};
-  Source source = import::read(paths, [&](const Rank& rank) { analyser.add(rank); });
+  Source source = import::read(paths, [&](const Rank& rank) { analyser.add(rank, also); });
   return std::move(analyser).finish(std::move(source));
 }
 
 std::vector<std::string> default_views(bool json) {
   if (!json) return {"kernels"};
   std::vector<std::string> names;
-  for (const analysis::ViewEntry& view : analysis::all_views()) names.emplace_back(view.name);
+  for (const analysis::ViewEntry& view : analysis::all_views()) {
+    if (!view.grows_with_run) names.emplace_back(view.name);
+  }
   return names;
+}
+
+void print_warnings(const analysis::AnalysedRun& run) {
+  write_all(STDERR_FILENO,
+            report::warnings_text(run.source.warnings, report::Style::of(STDERR_FILENO)));
 }
 
 void print_answer(const analysis::AnalysedRun& run, bool json, int screen) {
   const diagnose::Diagnosis diagnosis = diagnose::diagnose(run);
-  write_all(STDERR_FILENO,
-            report::warnings_text(run.source.warnings, report::Style::of(STDERR_FILENO)));
+  print_warnings(run);
   if (json) {
     print(STDOUT_FILENO, report::analysis_json(run, diagnosis));
   } else {

@@ -6,14 +6,22 @@
 #include <vector>
 
 #include "analysis/run.h"
+#include "cli/commands.h"
 
 namespace stoker::cli {
 
 /// The paths given, or else the latest recording under ./stoker-runs.
 std::vector<std::filesystem::path> inputs_or_latest(const std::vector<std::string>& paths);
 
+/// Throws `Error` if the ranks or the steps are not spelled as they should be.
+analysis::Request request_for(const InputFlags& flags, std::vector<std::string> views);
+
+/// `also`, if given, sees each wanted rank, from several threads at once.
 analysis::AnalysedRun analyse(const std::vector<std::filesystem::path>& paths,
-                              analysis::Request request);
+                              analysis::Request request,
+                              const std::function<void(const analysis::AnalysedRank&)>& also = {});
+
+void print_warnings(const analysis::AnalysedRun& run);
 
 /// The views that the answer holds: all in JSON, and on the screen only what it draws.
 std::vector<std::string> default_views(bool json);

@@ -2,6 +2,8 @@
 
 // Each command takes its flags as a struct and returns the exit status, or throws `Error`.
 
+#include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,12 +16,30 @@ struct RunFlags {
   bool no_live = false;
 };
 
-struct AnalyzeFlags {
+/// What to read, and which part of it.
+struct InputFlags {
   std::vector<std::string> paths;
+  std::string ranks;
+  std::string steps;
+};
+
+struct AnalyzeFlags {
+  InputFlags input;
+  std::vector<std::string> views;
+  std::optional<std::size_t> top;
+  bool json = false;
+};
+
+struct ExportFlags {
+  InputFlags input;
+  std::string format;
+  std::string output;
+  std::string table;
   bool json = false;
 };
 
 int run_command(const RunFlags& flags);
 int analyze_command(const AnalyzeFlags& flags);
+int export_command(const ExportFlags& flags);
 
 }  // namespace stoker::cli

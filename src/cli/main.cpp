@@ -1,9 +1,12 @@
 // The command line: flags in, one command called, errors out.
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <new>
 
+#include "analysis/views/view.h"
 #include "base/file_descriptor.h"
 #include "cli/commands.h"
 #include "launch/job.h"
@@ -27,13 +30,52 @@ CLI::App* add_run(CLI::App& app, RunFlags& flags) {
   return run;
 }
 
+void add_input(CLI::App& command, InputFlags& flags) {
+  command.add_option("path", flags.paths, "What to read (default: the latest under ./stoker-runs)")
+      ->type_name("PATH");
+  command.add_option("--ranks", flags.ranks, "Only these ranks, such as 0,2,4-7")
+      ->type_name("LIST");
+  command
+      .add_option("--steps", flags.steps, "Only these steps, counted from 0, such as 3 or 10-20")
+      ->type_name("RANGE");
+}
+
+CLI::App* add_export(CLI::App& app, ExportFlags& flags) {
+  CLI::App* command = app.add_subcommand("export", "Write a recording or a trace for another tool");
+  command->footer("Example: stoker export traces/ --to perfetto -o run.pftrace");
+  add_input(*command, flags.input);
+  command->add_option("--to", flags.format, "The format")
+      ->required()
+      ->transform(CLI::IsMember({"perfetto", "sqlite", "csv"}, CLI::ignore_case));
+  command
+      ->add_option("-o,--output", flags.output,
+                   "The file to write; for csv, a .csv file or a folder")
+      ->required()
+      ->type_name("OUT");
+  command->add_option("--table", flags.table, "Which table a .csv file gets (default: events)")
+      ->type_name("NAME");
+  command->add_flag("--json", flags.json, "Print one JSON object that lists the files");
+  return command;
+}
+
 CLI::App* add_analyze(CLI::App& app, AnalyzeFlags& flags) {
   CLI::App* analyze =
       app.add_subcommand("analyze", "Explain a recording, a trace or a folder of ranks");
   analyze->alias("analyse");
-  analyze->footer("Example: stoker analyze traces/ --json");
-  analyze->add_option("path", flags.paths, "What to read (default: the latest under ./stoker-runs)")
-      ->type_name("PATH");
+  std::string footer = "Views:\n";
+  for (const analysis::ViewEntry& view : analysis::all_views())
+    footer += fmt::format("  {:<14}{}\n", view.name, view.summary);
+  analyze->footer(footer + "\nExample: stoker analyze traces/ --view kernels --steps 2-5");
+  add_input(*analyze, flags.input);
+  analyze->add_option("--view", flags.views, "Show these tables instead of the explanation, or all")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("NAME");
+  analyze
+      ->add_option("--top", flags.top,
+                   "At most this many rows of each table (default: 20, and all in JSON)")
+      ->check(CLI::PositiveNumber)
+      ->type_name("N");
   analyze->add_flag("--json", flags.json, "Print one JSON object");
   return analyze;
 }
@@ -57,10 +99,13 @@ int dispatch(std::vector<std::string> words) {
   app.set_version_flag("--version", "stoker " STOKER_VERSION);
   app.footer("Start with: stoker run -- python train.py");
   app.require_subcommand(0, 1);
+  app.get_formatter()->enable_footer_formatting(false);
   RunFlags run_flags{.command = take_job(words)};
   AnalyzeFlags analyze_flags;
   const CLI::App* run = add_run(app, run_flags);
   const CLI::App* analyze = add_analyze(app, analyze_flags);
+  ExportFlags export_flags;
+  const CLI::App* exporting = add_export(app, export_flags);
   try {
     std::ranges::reverse(words);
     app.parse(words);
@@ -68,11 +113,14 @@ int dispatch(std::vector<std::string> words) {
     return app.exit(asked_for_help);
   } catch (const CLI::ParseError& error) {
     const std::vector<CLI::App*> used = app.get_subcommands();
-    throw Error{error.what(),
-                "See: stoker " + (used.empty() ? "" : used.front()->get_name() + " ") + "--help"};
+    if (used.empty())
+      throw Error{error.what(),
+                  "To record a job: stoker run -- COMMAND. For the rest: stoker --help"};
+    throw Error{error.what(), "See: stoker " + used.front()->get_name() + " --help"};
   }
   if (run->parsed()) return run_command(run_flags);
   if (analyze->parsed()) return analyze_command(analyze_flags);
+  if (exporting->parsed()) return export_command(export_flags);
   write_all(STDERR_FILENO, app.help());
   return kWrongUsageOrInput;
 }

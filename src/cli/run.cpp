@@ -15,7 +15,7 @@ namespace stoker::cli {
 namespace {
 
 void warn(const std::string& message) {
-  write_all(STDERR_FILENO, "stoker: warning: " + report::printable(message) + "\n");
+  write_all(STDERR_FILENO, "stoker: warning: " + printable(message) + "\n");
 }
 
 /// Nothing, after a warning, if the job will have to run unrecorded.
@@ -61,8 +61,6 @@ void explain(const RunFlags& flags, const launch::NewRecording& recording,
         analyse({recording.folder()}, {.views = default_views(flags.json)});
     print(STDERR_FILENO, "\n");
     print_answer(run, flags.json, STDERR_FILENO);
-    const std::string where = "Recorded in " + report::printable(recording.folder().string());
-    print(STDERR_FILENO, "\n" + report::Style::of(STDERR_FILENO).dim(where) + "\n");
   } catch (const std::exception& error) {
     warn(fmt::format("cannot explain the recording: {}", error.what()));
   }

@@ -11,7 +11,8 @@ std::optional<Affected> affected_ranks(const AnalysedRun& run,
     const Duration time = lost(rank);
     const double fraction = share(time, rank.stalls.window);
     if (fraction < kMinLostShare) continue;
-    affected.finding.ranks.push_back(rank.rank);
+    std::vector<int>& ranks = affected.finding.ranks;
+    if (ranks.empty() || ranks.back() != rank.rank) ranks.push_back(rank.rank);
     if (fraction <= affected.finding.lost_share) continue;
     affected.worst = &rank;
     affected.finding.lost = time;
@@ -26,7 +27,7 @@ Sentence verdict_of(const AnalysedRun& run, const Affected& affected, const std:
       affected.worst->stalls.on_gpu
           ? Sentence{"The GPU sits idle {} of the time while the loop " + doing, {lost}}
           : Sentence{"The loop " + doing + " {} of the time", {lost}};
-  if (run.ranks.size() > 1) verdict += {" on rank {}", {std::to_string(affected.worst->rank)}};
+  if (run.distinct_ranks() > 1) verdict += {" on rank {}", {std::to_string(affected.worst->rank)}};
   return verdict += {"."};
 }
 

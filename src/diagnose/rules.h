@@ -18,6 +18,11 @@ std::optional<Finding> worker_restart(const AnalysedRun& run);
 std::optional<Finding> checkpoint(const AnalysedRun& run);
 std::optional<Finding> gc_pause(const AnalysedRun& run);
 
+/// The fix for a loop that begins a new pass over its loader in every step.
+inline constexpr std::string_view kKeepTheIterator =
+    "iter(loader) is called for every batch, and starts the loader anew. Keep one: batches = "
+    "iter(loader) before the loop, and next(batches) in it.";
+
 /// A smaller loss is hard to tell from the noise between two runs.
 inline constexpr double kMinLostShare = 0.05;
 

@@ -33,13 +33,25 @@ constexpr EnumMap<IdleCause, Wording> kIdleWordings{{{
     {"while checkpoints are saved", "Save less often, or in the background."},
     {"while Python collects garbage", "Call gc.freeze() once before the loop."},
     {"while the host runs other code",
-     "Look at what the host does between operators: a profile with with_stack=True names the "
+     "Look at what the host does between launches: a profile with Python stacks names the "
      "functions."},
     {"though its work had been launched", ""},
     {"for reasons that this input does not show", ""},
 }}};
 
-Verdict gpu_verdict(const analysis::GpuLedger& gpu) {
+Sentence about_communication(const analysis::AnalysedRun& run) {
+  const std::optional<analysis::CommunicationSpread> spread =
+      analysis::communication_spread(run.ranks);
+  if (!spread)
+    return {
+        "The ranks wait alike, so the exchange itself is the cost. Accumulate gradients under "
+        "no_sync(), or take larger batches."};
+  const std::string slow = std::to_string(spread->least_rank);
+  return {"The others wait for rank {}. See where its time goes: stoker analyze --ranks {}",
+          {slow, slow}};
+}
+
+Verdict gpu_verdict(const analysis::AnalysedRun& run, const analysis::GpuLedger& gpu) {
   const auto fraction = [&](Duration part) { return share(part, gpu.span); };
   if (fraction(gpu.unobserved) > 0.5) {
     return {{"Most of the GPU's time ({}) is missing from this input.",
@@ -51,12 +63,13 @@ Verdict gpu_verdict(const analysis::GpuLedger& gpu) {
             Sentence{"Any gain is now in the kernels themselves: lower precision, fusion."}};
   }
   if (worst == gpu.communication) {
-    return {
-        {"The GPU spends {} of the time in communication that no computing overlaps.",
-         {Share{fraction(worst)}}},
-        Sentence{
-            "Look for a rank that the others wait for, then overlap or shrink the collectives."},
-        fraction(worst)};
+    return {{"The GPU spends {} of the time in communication that no computing overlaps.",
+             {Share{fraction(worst)}}},
+            analysis::communication_spread(run.ranks)
+                ? about_communication(run)
+                : Sentence{"Look for a rank that the others wait for, with --view waits on all "
+                           "ranks' traces. Then overlap or shrink the collectives."},
+            fraction(worst)};
   }
   if (worst == gpu.memory) {
     return {{"The GPU spends {} of the time on copies that no computing overlaps.",
@@ -78,46 +91,74 @@ Verdict gpu_verdict(const analysis::GpuLedger& gpu) {
   return verdict;
 }
 
+Sentence about_evaluation(const analysis::Stalls& stalls) {
+  const auto loader =
+      std::ranges::max_element(stalls.loaders, {}, &analysis::LoaderStalls::evaluation_wait);
+  const double waiting =
+      loader == stalls.loaders.end() ? 0 : share(loader->evaluation_wait, stalls.evaluation);
+  if (waiting < 0.5) return {"Evaluate less often, on fewer samples or in larger batches."};
+  Sentence next{"{} of that is waiting for its loader", {Share{waiting}}};
+  if (loader->site) next += {" ({})", {*loader->site}};
+  return next += {". Give it workers, keep its batches in memory, or evaluate less often."};
+}
+
+Sentence about_other_code(const analysis::RankSummary& rank) {
+  if (const double loading = share(rank.stalls.background_loading, rank.stalls.window);
+      loading > 0.5) {
+    return {"The loop may be waiting for another thread, which reads a DataLoader {} of the time.",
+            {Share{loading}}};
+  }
+  if (!rank.has_cpu_time) {
+    return {
+        "Profile with with_stack=True, or use stoker run, to see checkpoints, collections and "
+        "workers' restarts."};
+  }
+  return {rank.setup.uses_cuda == true ? "Look at what else the loop does. On a GPU this includes "
+                                         "waiting for it, in .item() or .cpu()."
+                                       : "Look at what else the loop does in each step: logging, "
+                                         "metrics, the loss, building batches."};
+}
+
 Verdict host_verdict(const analysis::AnalysedRun& run, const analysis::HostLedger& host) {
   const auto fraction = [&](PhaseKind kind) {
     return share(host.time[kind].value_or(Duration{}), host.span);
   };
-  const bool gpu_unseen =
-      std::ranges::any_of(run.ranks, [](const auto& rank) { return rank.setup.uses_cuda == true; });
+  const analysis::RankSummary& rank = run.ranks.front();
   const double model = fraction(PhaseKind::kForward) + fraction(PhaseKind::kBackward) +
                        fraction(PhaseKind::kOptimizer);
-  const double other = fraction(PhaseKind::kOther);
+  if (run.source.format != Format::kStoker && (model == 0 || rank.steps.count == 0)) {
+    return {{"This input shows no GPU work and no training loop."},
+            Sentence{"See what it does hold with: --view operators,ranges,calls"}};
+  }
+
+  // Some code between the calls is part of any loop.
+  const double other = fraction(PhaseKind::kOther) < model / 2 ? 0 : fraction(PhaseKind::kOther);
   const double communication = fraction(PhaseKind::kCommunication);
   const double evaluation = fraction(PhaseKind::kEvaluation);
-  const double worst = std::max({other, communication, evaluation});
-
-  if (run.source.format != Format::kStoker) {
-    if (model == 0) return {{"This input shows no GPU work and no model being run."}};
-    return {{"This input shows no GPU work; the host spends {} of the time in the model.",
-             {Share{model}}}};
-  }
-  if (worst < kNotableShare || (worst == other && other < model / 2)) {
+  const double data = fraction(PhaseKind::kData);
+  const double worst = std::max({other, communication, evaluation, data});
+  if (worst < kNotableShare) {
     return {
-        {"No stall was found: {} of the time is the model's own work.", {Share{model}}},
+        {"No stall was found: {} of the host's time is the model's own work.", {Share{model}}},
         Sentence{
             "Any gain is now in the model itself: batch size, precision, threads, torch.compile."}};
   }
-  if (worst == communication) {
-    // The rank that they wait for has the cause, and a finding about it says more.
-    return {{"Ranks wait for each other {} of the time.", {Share{worst}}},
-            Sentence{"The rank that waits least is the slow one: compare the ranks' phases."}};
+  // These two yield to any finding, which says more: the awaited rank's cause, or the loader's.
+  if (worst == communication)
+    return {{"Communication between ranks takes {} of the time.", {Share{worst}}},
+            about_communication(run)};
+  if (worst == data) {
+    return {
+        {"Getting batches takes {} of the time, in waits of a few milliseconds.", {Share{worst}}},
+        Sentence{"That is about what any loader costs a batch, so more workers will not help. "
+                 "Larger batches would."}};
   }
-  if (worst == evaluation) {
-    return {{"Evaluation takes {} of the time.", {Share{worst}}},
-            Sentence{"Evaluate less often, on fewer samples or in larger batches."},
-            worst};
-  }
-  return {{"{} of the time goes to code outside the model, the optimizer and the DataLoader.",
+  if (worst == evaluation)
+    return {
+        {"Evaluation takes {} of the time.", {Share{worst}}}, about_evaluation(rank.stalls), worst};
+  return {{"{} of the time goes to code outside the model, the optimizer and the loop's fetches.",
            {Share{worst}}},
-          Sentence{gpu_unseen ? "Look at what else the loop does. On a GPU this includes waiting "
-                                "for it, in .item() or .cpu()."
-                              : "Look at what else the loop does in each step: logging, metrics, "
-                                "the loss, building batches."},
+          about_other_code(rank),
           worst};
 }
 
@@ -131,7 +172,7 @@ Verdict verdict_from_ledgers(const analysis::AnalysedRun& run) {
     return {
         {"The GPU was in use for only {} of the {} that the host ran.", {gpu->span, host->span}}};
   }
-  if (gpu) return gpu_verdict(*gpu);
+  if (gpu) return gpu_verdict(run, *gpu);
   return host ? host_verdict(run, *host) : Verdict{{"No training was seen."}};
 }
 

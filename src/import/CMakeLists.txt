@@ -1,1 +1,1 @@
-stoker_folder(import USES model wire LIBRARIES simdjson::simdjson isal::isal zstd::zstd fmt::fmt)
+stoker_folder(import USES model wire sqlite LIBRARIES simdjson::simdjson isal::isal zstd::zstd fmt::fmt)

@@ -11,6 +11,7 @@
 #include "import/files/content.h"
 #include "import/files/discover.h"
 #include "import/json_trace.h"
+#include "import/nsys/nsys.h"
 #include "import/recording/recording.h"
 #include "wire/folder.h"
 
@@ -43,13 +44,21 @@ std::vector<Rank> read_file(const fs::path& file, int position, std::size_t thre
   switch (content_of(stream.head())) {
     case Content::kJson:
       return read_json_trace(stream, default_rank, {.threads = threads}, source);
+    case Content::kSqlite:
+      return read_nsys_export(file, stream, default_rank, source);
+    case Content::kNsysReport:
+      return read_nsys_report(file, default_rank, source);
     case Content::kEmpty:
       refuse_empty(stream);
     case Content::kEventFile:
       throw Error{stream.name() + " is one part of a recording",
                   "Give stoker the folder that holds it."};
     default:
-      throw NotATrace{stream.name(), "it holds no JSON"};
+      if (file.string().ends_with(".xplane.pb")) {
+        throw Error{stream.name() + " is in XSpace format, which stoker does not read",
+                    "Give it the .trace.json.gz beside this file, or their folder."};
+      }
+      throw NotATrace{stream.name(), "it holds neither JSON nor SQLite"};
   }
 }
 
@@ -125,12 +134,13 @@ Source read(const std::vector<fs::path>& paths, const RankSink& sink) {
   }
   const std::vector<fs::path> files = trace_files(paths);
   const std::size_t at_once = std::min({files.size(), usable_cores(), kMaxFilesAtOnce});
+  const std::vector<int> writers = writers_of(files);
   std::vector<FileResult> results(files.size());
   parallel_for(files.size(), at_once, [&](std::size_t i) {
     std::vector<Rank> ranks;
     const std::size_t threads = usable_cores() / at_once;
     try {
-      ranks = read_file(files[i], static_cast<int>(i), threads, results[i].source);
+      ranks = read_file(files[i], writers[i], threads, results[i].source);
     } catch (const NotATrace& error) {
       results[i].failure = error;
       // A file that is named as a rank and holds something else is a lost rank.

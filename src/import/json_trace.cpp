@@ -5,18 +5,22 @@
 #include "base/text.h"
 #include "import/files/content.h"
 #include "import/kineto/importer.h"
+#include "import/xla/importer.h"
 
 namespace stoker::import {
 namespace {
 
 class Importers final : public EventSink {
  public:
-  explicit Importers(const std::string& file) : kineto(file) {}
+  explicit Importers(const std::string& file) : kineto(file), xla(file) {}
 
   void event(const Event& event) override {
-    if (event.phase != 0 && event.phase != 'M') ++events;
+    // Kineto marks the start and the end of even an empty trace.
+    if (event.phase != 0 && event.phase != 'M' && event.phase != 'i' && event.category != "Trace")
+      ++events;
     if (event.phase == 'X' && event.begin > Instant{}) latest_ = event.begin;
     kineto.add(event);
+    if (event.category.empty()) xla.add(event);
   }
   void field(std::string_view key, std::string_view json) override { kineto.add_field(key, json); }
   void lost(std::optional<Instant> at) override {
@@ -25,6 +29,7 @@ class Importers final : public EventSink {
   }
 
   KinetoImporter kineto;
+  XlaImporter xla;
   Damage damage;
   std::size_t events = 0;
 
@@ -88,6 +93,9 @@ std::vector<Rank> read_json_trace(ByteStream& stream, int default_rank, const Re
   if (importers.kineto.recognised()) {
     source.format = Format::kKineto;
     ranks = std::move(importers.kineto).finish(default_rank, importers.damage, source);
+  } else if (importers.xla.recognised()) {
+    source.format = Format::kJax;
+    ranks.push_back(std::move(importers.xla).finish(default_rank, importers.damage, source));
   }
   if (ranks.empty()) refuse(stream, report, importers.events);
   note_damage(stream, report, importers.events, source);

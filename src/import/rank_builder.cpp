@@ -2,11 +2,30 @@
 
 #include <fmt/format.h>
 
-#include "base/error.h"
 #include "import/limits.h"
 #include "import/trace_phases.h"
 
 namespace stoker::import {
+
+namespace {
+
+/// Importers give each allocation's size as it comes, in any order.
+void accumulate_growth(Rank& rank) {
+  for (Counter& counter : rank.counters) {
+    if (counter.name != kMemoryGrowth) continue;
+    double sum = 0;
+    for (Counter::Point& point : counter.points) point.value = sum += point.value;
+  }
+}
+
+}  // namespace
+
+Warning unsupported_device(std::string_view file, std::string_view kind) {
+  return {"unsupported-device",
+          fmt::format("{} has work on an accelerator that stoker does not know ({}). Only the "
+                      "host's time is explained.",
+                      file, kind)};
+}
 
 Thread& RankBuilder::thread(std::int64_t pid, std::int64_t tid) {
   std::vector<Thread>& threads = rank_.threads;
@@ -29,19 +48,24 @@ Counter& RankBuilder::counter(std::optional<int> gpu, std::string_view name,
   return rank_.counters[entry->second];
 }
 
-void RankBuilder::add_gpu_op(std::int64_t device, std::optional<Interval> time, GpuOp op) {
+Gpu& RankBuilder::gpu(std::int64_t device) {
   Gpu& gpu = rank_.gpu(static_cast<int>(device));
   if (rank_.gpus.size() > kMaxGpusOfRank) {
     throw Error{
         fmt::format("{} names more than {} GPUs for one process", rank_.file, kMaxGpusOfRank),
         "No profiler writes that. Check that this is the trace."};
   }
+  return gpu;
+}
+
+void RankBuilder::add_gpu_op(std::int64_t device, std::optional<Interval> time, GpuOp op) {
   op.time = time.value_or(Interval{});
-  (time ? gpu.ops : gpu.untimed).push_back(op);
+  (time ? gpu(device).ops : gpu(device).untimed).push_back(op);
 }
 
 Rank RankBuilder::finish() && {
   seal(rank_);
+  accumulate_growth(rank_);
   find_training_loop(rank_);
   return std::move(rank_);
 }

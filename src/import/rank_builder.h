@@ -7,9 +7,12 @@
 #include <string_view>
 #include <utility>
 
+#include "base/error.h"
 #include "model/rank.h"
 
 namespace stoker::import {
+
+Warning unsupported_device(std::string_view file, std::string_view kind);
 
 /// A rank while a trace's importer fills it.
 class RankBuilder {
@@ -21,6 +24,7 @@ class RankBuilder {
 
   /// Added if it is new. The reference lasts until the next call.
   Thread& thread(std::int64_t pid, std::int64_t tid);
+  Gpu& gpu(std::int64_t device);
   Counter& counter(std::optional<int> gpu, std::string_view name, std::string_view unit);
 
   /// With no time, the operation is counted and kept off the timeline.

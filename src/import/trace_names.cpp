@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/text.h"
+#include "model/rank.h"
 
 namespace stoker::import {
 namespace {
@@ -14,17 +15,6 @@ std::string_view without_final_digits(std::string_view name) {
 bool is_collective(std::string_view name) {
   return name.starts_with("nccl:") || name.starts_with("gloo:") || name.starts_with("c10d::") ||
          name == "record_param_comms";
-}
-
-/// "## forward ##" and "Forward" alike become "forward".
-std::string letters_of(std::string_view name) {
-  std::string letters = ascii_lower(name);
-  std::erase_if(letters, [](char c) { return c < 'a' || c > 'z'; });
-  return letters;
-}
-
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
 }
 
 /// Ranges that people put around the parts of their loop. Only whole names count.
@@ -40,7 +30,7 @@ Role role_of_own_range(std::string_view name) {
 }  // namespace
 
 bool is_pytorch_annotation(std::string_view name) {
-  return name.starts_with("ProfilerStep#") || name.starts_with("enumerate(DataLoader)#") ||
+  return name.starts_with(kStepMarkerPrefix) || name.starts_with("enumerate(DataLoader)#") ||
          name.starts_with("Optimizer.") || name.starts_with("nccl:") || name.starts_with("gloo:") ||
          name == "DistributedDataParallel.forward" || name == "DataParallel.forward";
 }
@@ -54,7 +44,7 @@ Role role_of_operator(std::string_view name) {
 }
 
 Role role_of_annotation(std::string_view name) {
-  if (name.starts_with("ProfilerStep#")) return Role::kStepMarker;
+  if (name.starts_with(kStepMarkerPrefix)) return Role::kStepMarker;
   if (name.starts_with("enumerate(DataLoader)#")) {
     return contains(name, "MultiProcessing") ? Role::kFetchFromWorkers : Role::kFetch;
   }
@@ -85,7 +75,7 @@ std::optional<Site> user_site_of_frame(std::string_view name) {
   // Newer PyTorch cuts the prefixes on sys.path off, so well-known packages go by name.
   const std::string_view top = before(file, "/");
   const bool library =
-      file.starts_with('<') || contains_any(file, {"-packages/", "/lib/python"}) ||
+      file.starts_with('<') || contains_any(file, {"-packages/", "/lib/python", "stoker_hooks/"}) ||
       is_one_of(top, {"torch", "tqdm", "transformers", "accelerate", "lightning",
                       "pytorch_lightning", "lightning_fabric", "deepspeed", "torchdata",
                       "contextlib.py", "runpy.py", "threading.py", "multiprocessing"});

@@ -1,7 +1,7 @@
 #include "import/trace_phases.h"
 
 #include <algorithm>
-#include <tuple>
+#include <array>
 
 #include "base/interval_set.h"
 #include "import/trace_names.h"
@@ -45,12 +45,12 @@ class LoopFinder {
  private:
   /// The one that marks steps, else updates, else fetches, else does the most outside backward.
   bool choose_thread() {
-    using Score = std::tuple<std::size_t, std::size_t, std::size_t, std::size_t, std::size_t>;
+    using Score = std::array<std::size_t, 6>;
     Score best{};
     for (std::size_t index = 0; index < rank_->threads.size(); ++index) {
       const Thread& thread = rank_->threads[index];
       Score score{};
-      auto& [markers, updates, fetches, operators, others] = score;
+      auto& [markers, updates, fetches, operators, calls, annotations] = score;
       for (const Slice& slice : thread.annotations) {
         const Role role = annotation_role_(slice.name);
         markers += role == Role::kStepMarker ? 1 : 0;
@@ -64,7 +64,8 @@ class LoopFinder {
           ++operators;
         }
       }
-      others = thread.calls.size() + thread.annotations.size();
+      calls = thread.calls.size();
+      annotations = thread.annotations.size();
       if (score > best) {
         best = score;
         rank_->training_thread = index;

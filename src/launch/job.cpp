@@ -49,6 +49,11 @@ CannotStart cannot_start(const std::string& program, int code) {
              "Check its first line, the one with #!."},
             status};
   }
+  if (code == ENOENT && program.find('=') != std::string::npos) {
+    return {
+        {program + ": command not found", "Set variables before the word stoker, not after it."},
+        status};
+  }
   if (code == ENOENT) {
     return {{program + ": command not found",
              "Check its spelling, and that the job's environment is active."},

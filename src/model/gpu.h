@@ -66,13 +66,22 @@ struct GpuOp {
   GpuOpKind kind = GpuOpKind::kKernel;
 };
 
+/// A wait as the GPU's driver saw it: of the host for a stream, an event or a context, or of a
+/// stream for an event.
+struct Sync {
+  Interval time;
+  NameId name = 0;
+  std::uint32_t correlation = 0;
+};
+
 struct Gpu {
   int index = 0;
   std::optional<std::string> name;
   std::optional<std::int64_t> memory_bytes;
   std::optional<int> multiprocessors;
-  std::vector<GpuOp> ops;      ///< By time, once sealed.
-  std::vector<GpuOp> untimed;  ///< Ran, but the profiler lost when. Their `time` means nothing.
+  std::vector<GpuOp> ops;        ///< By time, once sealed.
+  std::vector<Interval> opaque;  ///< It ran work of which the input shows no parts.
+  std::vector<GpuOp> untimed;    ///< Ran, but the profiler lost when. Their `time` means nothing.
 };
 
 }  // namespace stoker

@@ -77,6 +77,7 @@ struct Loader {
   std::optional<std::string> dataset;
   SiteId site = 0;          ///< The line that made it.
   SiteId dataset_site = 0;  ///< The data set's `__getitem__` or `__iter__`.
+  SiteId collate_site = 0;  ///< Its `collate_fn`, if that is not PyTorch's.
   Duration worker_cpu{};    ///< What its workers used together during `worker_wall`.
   Duration worker_wall{};
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/sort_runs.h"
+
 namespace stoker {
 namespace {
 
@@ -13,12 +15,6 @@ using namespace std::chrono_literals;
 constexpr Instant kFarFromZero = Instant{1h};
 // The GPU's clock is fitted to the host's, so work can seem to begin just before its launch.
 constexpr Duration kClockSlack = 1ms;
-
-/// Inputs are mostly a few sorted runs (one a buffer or a stream), which merge in linear time.
-template <typename Event, typename Less>
-void sort_runs(std::vector<Event>& events, const Less& less) {
-  if (!std::ranges::is_sorted(events, less)) std::ranges::stable_sort(events, less);
-}
 
 template <typename Event>
 void sort_events(std::vector<Event>& events, const StringTable& names) {
@@ -136,10 +132,12 @@ void seal(Rank& rank) {
     sort_phases(thread.phases);
   }
   for (Gpu& gpu : rank.gpus) sort_events(gpu.ops, rank.names);
+  sort_events(rank.syncs, rank.names);
   for (Counter& counter : rank.counters) {
     sort_runs(counter.points, [](const auto& a, const auto& b) { return a.at < b.at; });
   }
-  std::ranges::sort(rank.counters, {}, [](const Counter& c) { return std::tie(c.gpu, c.name); });
+  std::ranges::sort(rank.counters, {},
+                    [](const Counter& c) { return std::tuple{!c.gpu, c.gpu, c.name}; });
   link_launches(rank);
 }
 

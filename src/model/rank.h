@@ -31,6 +31,9 @@ inline constexpr std::string_view kMemoryReserved = "memory reserved";
 /// From inputs that give each allocation but not what was held when they began.
 inline constexpr std::string_view kMemoryGrowth = "memory allocated since the start";
 
+/// The annotations that mark steps are named so, with a number after it.
+inline constexpr std::string_view kStepMarkerPrefix = "ProfilerStep#";
+
 /// What the process had to work with.
 struct Setup {
   std::optional<double> cores;
@@ -59,6 +62,7 @@ struct Rank {
   std::vector<Thread> threads;
   std::vector<Gpu> gpus;  ///< Those that did any work, by index.
   GpuDetails details;
+  std::vector<Sync> syncs;
   std::vector<Counter> counters;
 
   std::optional<std::size_t> training_thread;

@@ -19,6 +19,7 @@ inline constexpr EnumMap<Format, std::string_view> kFormatNames{
 
 /// The command that a recording was made of.
 struct Job {
+  std::string recording;  ///< The folder.
   std::vector<std::string> command;
   std::string directory;
   std::optional<Duration> started;  ///< Unix time.

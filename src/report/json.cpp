@@ -124,11 +124,22 @@ Json finding_json(const diagnose::Finding& finding, std::string_view directory) 
 }
 
 Json job_json(const Job& job) {
-  return {{"command", job.command},
-          {"directory", job.directory},
-          {"exit_code", json_of(job.exit_code)},
-          {"signal", json_of(job.signal)},
-          {"duration_us", json_of(job.duration)}};
+  return {{"recording", job.recording},    {"command", job.command},
+          {"directory", job.directory},    {"exit_code", json_of(job.exit_code)},
+          {"signal", json_of(job.signal)}, {"duration_us", json_of(job.duration)}};
+}
+
+Json source_json(const Source& source) {
+  return {{"format", kFormatNames[source.format]}, {"complete", source.complete}};
+}
+
+Json warning_json(const Warning& warning) {
+  return {{"id", warning.id}, {"message", warning.message}};
+}
+
+/// In ASCII, so that no control character of a name reaches a terminal.
+std::string text_of(const Json& json) {
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
 Json table_json(const analysis::Table& table) {
@@ -148,24 +159,33 @@ std::string analysis_json(const analysis::AnalysedRun& run, const diagnose::Diag
   const Source& source = run.source;
   const std::string directory = source.job ? source.job->directory : "";
   Json views = Json::object();
-  for (const analysis::Table& table : run.views) views[table.name] = table_json(table);
+  Json columns = Json::object();
+  for (const analysis::Table& table : run.views) {
+    views[table.name] = table_json(table);
+    columns[table.name] = table.columns;
+  }
 
-  const Json json{
-      {"schema", kSchema},
-      {"source", {{"format", kFormatNames[source.format]}, {"complete", source.complete}}},
-      {"job", source.job ? job_json(*source.job) : Json{}},
-      {"verdict", spell_sentence(diagnosis.verdict, directory)},
-      {"warnings",
-       array_of(source.warnings,
-                [](const Warning& w) { return Json{{"id", w.id}, {"message", w.message}}; })},
-      {"ranks", array_of(run.ranks, rank_json)},
-      {"replay", nullptr},
-      {"findings",
-       array_of(diagnosis.findings,
-                [&](const diagnose::Finding& f) { return finding_json(f, directory); })},
-      {"views", std::move(views)}};
-  // In ASCII, so that no control character of a name reaches a terminal.
-  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  const Json json{{"schema", kSchema},
+                  {"source", source_json(source)},
+                  {"job", source.job ? job_json(*source.job) : Json{}},
+                  {"verdict", spell_sentence(diagnosis.verdict, directory)},
+                  {"warnings", array_of(source.warnings, warning_json)},
+                  {"ranks", array_of(run.ranks, rank_json)},
+                  {"replay", nullptr},
+                  {"findings", array_of(diagnosis.findings,
+                                        [&](const diagnose::Finding& f) {
+                                          return finding_json(f, directory);
+                                        })},
+                  {"views", std::move(views)},
+                  {"view_columns", std::move(columns)}};
+  return text_of(json);
+}
+
+std::string export_json(const analysis::AnalysedRun& run, const std::vector<std::string>& files) {
+  return text_of({{"schema", kSchema},
+                  {"source", source_json(run.source)},
+                  {"warnings", array_of(run.source.warnings, warning_json)},
+                  {"files", files}});
 }
 
 }  // namespace stoker::report

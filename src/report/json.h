@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "analysis/run.h"
 #include "diagnose/diagnosis.h"
@@ -9,5 +10,8 @@ namespace stoker::report {
 
 /// The object that docs/json.md describes.
 std::string analysis_json(const analysis::AnalysedRun& run, const diagnose::Diagnosis& diagnosis);
+
+/// What `export --json` prints.
+std::string export_json(const analysis::AnalysedRun& run, const std::vector<std::string>& files);
 
 }  // namespace stoker::report

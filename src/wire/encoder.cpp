@@ -1,5 +1,6 @@
 #include "wire/encoder.h"
 
+#include "base/varint.h"
 #include "wire/crc32.h"
 
 namespace stoker::wire {
@@ -7,16 +8,6 @@ namespace {
 
 void put_u32(std::string& out, std::uint32_t value) {
   for (unsigned shift = 0; shift < 32; shift += 8) out += static_cast<char>(value >> shift);
-}
-
-void put_varint(std::string& out, std::uint64_t value) {
-  for (; value >= 0x80; value >>= 7U) out += static_cast<char>(value | 0x80U);
-  out += static_cast<char>(value);
-}
-
-void put_text(std::string& out, std::string_view text) {
-  put_varint(out, text.size());
-  out += text;
 }
 
 std::uint64_t zigzag(std::int64_t value) {
@@ -35,13 +26,13 @@ struct FieldWriter {
 
   RecordType operator()(const Process& process) const {
     numbers(process.pid, zigzag(process.clock_offset_ns));
-    put_text(*out, process.host);
+    put_sized(*out, process.host);
     return RecordType::kProcess;
   }
   RecordType operator()(const Attribute& attribute) const {
     numbers(attribute.scope, attribute.id);
-    put_text(*out, attribute.key);
-    put_text(*out, attribute.value);
+    put_sized(*out, attribute.key);
+    put_sized(*out, attribute.value);
     return RecordType::kAttribute;
   }
   RecordType operator()(const Phase& phase) const {
@@ -73,7 +64,7 @@ void ChunkEncoder::add(const Record& record) {
   fields_.clear();
   const RecordType type = std::visit(FieldWriter{&fields_, &previous_begin_ns_}, record);
   put_varint(payload_, static_cast<std::uint64_t>(type));
-  put_text(payload_, fields_);
+  put_sized(payload_, fields_);
 }
 
 std::string ChunkEncoder::take_chunk() {

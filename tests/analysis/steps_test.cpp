@@ -54,6 +54,29 @@ TEST_CASE("steps of a host that runs ahead are timed on the GPU") {
   CHECK(steps.median == 20ms);
 }
 
+/// Each of `passes` is an embedding, eight layers and a head, a millisecond a kernel.
+analysis::StepSummary steps_of_passes(int passes) {
+  Trace trace;
+  Duration at = 1ms;
+  const auto run = [&](std::initializer_list<const char*> names) {
+    for (const char* name : names) trace.run(name, at, at + 900us), at += 1ms;
+  };
+  for (int pass = 0; pass < passes; ++pass) {
+    run({"embed"});
+    for (int layer = 0; layer < 8; ++layer) run({"norm", "attend", "project"});
+    run({"head"});
+  }
+  return trace.analyse().ranks.at(0).steps;
+}
+
+TEST_CASE("repeating kernels are steps, but a model's layers are not") {
+  const analysis::StepSummary steps = steps_of_passes(4);
+  CHECK(steps.source == StepSource::kKernelPattern);
+  CHECK(steps.count == 4);
+  CHECK(steps.median == 26ms);
+  CHECK(steps_of_passes(1).count == 0);
+}
+
 TEST_CASE("warm-up and evaluation are kept out of the median, and in the counts") {
   Loop loop;
   loop.fetch(2ms).train(60ms);
@@ -72,6 +95,16 @@ TEST_CASE("warm-up and evaluation are kept out of the median, and in the counts"
   CHECK(rank.steps.p95 == 10ms);
   CHECK(rank.host_time.value().span == 564ms);
   CHECK(rank.host_time.value().time[PhaseKind::kEvaluation] == 300ms);
+}
+
+TEST_CASE("one step that dwarfs the rest is pointed out") {
+  const auto with_pause = [](Duration pause) {
+    Loop loop;
+    for (int step = 0; step < 20; ++step) loop.idle(step == 9 ? pause : 0ms).train(8ms);
+    return warns(loop.analyse(), "one-slow-step");
+  };
+  CHECK(with_pause(5s));
+  CHECK_FALSE(with_pause(40ms));
 }
 
 TEST_CASE("the innermost phase wins") {

@@ -1,6 +1,7 @@
 #include <bitset>
 
 #include "base/interval_set.h"
+#include "base/sort_runs.h"
 #include "base/statistics.h"
 #include "base/timeline.h"
 #include "support/testing.h"
@@ -60,6 +61,17 @@ TEST_CASE("a timeline gives each tick to the interval that began last") {
       if (timeline.at(instant_at(tick)) != expected) return false;
     }
     return true;
+  });
+}
+
+TEST_CASE("sorting by runs is a stable sort") {
+  check_property([] {
+    std::vector<std::pair<int, int>> events(pick(0, 60));
+    for (int i = 0; i < std::ssize(events); ++i) events[i] = {(i / pick(1, 9)) + pick(0, 3), i};
+    std::vector<std::pair<int, int>> expected = events;
+    std::ranges::sort(expected);
+    sort_runs(events, [](const auto& a, const auto& b) { return a.first < b.first; });
+    return events == expected;
   });
 }
 

@@ -5,7 +5,7 @@ import resource
 import shutil
 
 import pytest
-from support import BIN, JOBS, PYTHON, execute, ids, record, script, steps_of, stoker
+from support import BIN, JOBS, PYTHON, analyze, execute, ids, record, script, steps_of, stoker
 
 
 def assert_same_as_bare(tmp_path, *command, **options):
@@ -46,6 +46,33 @@ def test_random_streams_warnings_and_traceback(tmp_path):
     assert bare.returncode == 1
     assert "names the caller" in bare.stderr and "Traceback" in bare.stderr
     assert steps_of(answer) == [(2, 8)]
+
+
+def test_the_jobs_own_profile_is_intact_and_gives_the_same_steps(tmp_path):
+    path = script(
+        tmp_path,
+        """
+        import inspect, json, torch
+        model = torch.nn.Sequential(torch.nn.Linear(4, 1))
+        optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+        with torch.profiler.profile(with_stack=True, with_modules=True) as profiler:
+            for x in torch.utils.data.DataLoader(torch.ones(6, 4), batch_size=2):
+                model(x).sum().backward()
+                optimizer.step()
+                torch.save(obj=model, f="model.pt")
+        profiler.export_chrome_trace("trace.json")
+        names = [event["name"] for event in json.load(open("trace.json"))["traceEvents"]]
+        print(sorted(name for name in names if name.startswith(("aten::", "nn.Module"))))
+        print(inspect.getfullargspec(torch.save).args)
+    """,
+    )
+    bare = execute(PYTHON, path, cwd=tmp_path)
+    done, answer = record(tmp_path / "run", PYTHON, path, cwd=tmp_path)
+    assert "nn.Module: Linear_0" in bare.stdout
+    assert (done.returncode, done.stdout) == (0, bare.stdout)
+    assert steps_of(answer) == [(3, 6)]
+    (traced,) = analyze(tmp_path / "trace.json")["ranks"]
+    assert traced["steps"]["count"] == 3 and traced["host_time"]["checkpoint_us"] > 0
 
 
 def test_compile_sees_no_difference(tmp_path):

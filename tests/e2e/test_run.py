@@ -76,8 +76,11 @@ def test_a_loader_is_listed_with_its_settings_and_line(tmp_path):
                 time.sleep(0.005)
                 return torch.ones(4)
 
+        def stack(samples): return torch.stack(samples)
+
         def make():
-            return torch.utils.data.DataLoader(Slow(), 3, num_workers=1, prefetch_factor=3)
+            options = dict(num_workers=1, prefetch_factor=3, collate_fn=stack)
+            return torch.utils.data.DataLoader(Slow(), 3, **options)
 
         model = torch.nn.Linear(4, 1)
         for x in make():
@@ -99,7 +102,8 @@ def test_a_loader_is_listed_with_its_settings_and_line(tmp_path):
     ]
     (finding,) = answer["findings"]
     assert (finding["id"], finding["where"][0]) == ("data-wait", made_at)
-    assert finding["where"][1]["line"] == line_of(path, "__getitem__")
+    lines = [line_of(path, "__getitem__"), line_of(path, "def stack")]
+    assert [site["line"] for site in finding["where"][1:]] == lines
 
 
 def test_each_run_gets_a_new_folder_and_analyze_takes_the_latest(tmp_path):
@@ -107,6 +111,7 @@ def test_each_run_gets_a_new_folder_and_analyze_takes_the_latest(tmp_path):
         assert stoker("run", "sh", "-c", f"exit {code}", cwd=tmp_path).returncode == code
     assert len(list((tmp_path / "stoker-runs").iterdir())) == 2
     assert analyze(cwd=tmp_path)["job"]["exit_code"] == 4
+    assert "job-failed" in ids(analyze(cwd=tmp_path)["warnings"])
 
 
 def test_an_existing_recording_is_never_overwritten(tmp_path):

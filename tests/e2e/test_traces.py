@@ -1,6 +1,7 @@
 """Real traces against their reference figures."""
 
 import gzip
+import json
 
 import pytest
 from support import SHARED, analyze, assert_ledgers_add_up, ids, needs_shared, shared_json
@@ -14,7 +15,7 @@ def kineto(name):
     return analyze(TRACES / f"kineto/{name}.json.gz")
 
 
-@pytest.mark.parametrize("name", [name for name in FACTS if name.startswith("kineto")])
+@pytest.mark.parametrize("name", FACTS)
 def test_reference_figures(name):
     facts, answer = FACTS[name], analyze(TRACES / name)
     assert answer["source"] == {"format": name.split("/")[0], "complete": True}
@@ -98,3 +99,50 @@ def test_gaps_before_work_that_was_launched_in_time_are_not_the_hosts():
     causes = gpu["idle_by_cause_us"]
     assert causes["unknown"] + causes["dependency"] > 0.95 * gpu["idle_us"]
     assert "unexplained-idle" in ids(answer["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "found_by"),
+    [
+        ("nsys/titan-nvtx-only.sqlite.zst", 304, "ranges"),
+        ("nsys/a100-saxpy-pageable-2022.sqlite.zst", 5, "ranges"),
+        ("jax/mi300-conv-8gpu.trace.json.gz", 5, "kernel-pattern"),
+        ("jax/rocm-attention-grad.trace.json.gz", 5, "kernel-pattern"),
+        # What repeats in these is a model's layers, or an inner loop.
+        ("nsys/two-gpu-train-before.sqlite.zst", 0, "none"),
+        ("nsys/h100-two-gpu-copies.sqlite.zst", 0, "none"),
+        ("kineto/b200-eager-inference.json.gz", 0, "none"),
+        ("kineto/rocm-vllm-graph-replay.json.gz", 0, "none"),
+        ("kineto/a100-alexnet-cuda-sync.json.gz", 0, "none"),
+        ("kineto/mtia-inference.json.gz", 0, "none"),
+    ],
+)
+def test_steps_without_a_training_loop(name, count, found_by):
+    steps = analyze(TRACES / name)["ranks"][0]["steps"]
+    assert (steps["count"], steps["found_by"]) == (count, found_by)
+
+
+@pytest.mark.parametrize(
+    "name", ["a100-ddp-rank0of2-nccl-args", "resnet50-v100-workers0", "v100-compute-bound"]
+)
+def test_the_kernels_alone_give_the_markers_steps(tmp_path, name):
+    trace = json.loads(gzip.decompress((TRACES / f"kineto/{name}.json.gz").read_bytes()))
+    hints = ("cpu_op", "Operator", "user_annotation")
+    events = [event for event in trace["traceEvents"] if event.get("cat") not in hints]
+    (tmp_path / "bare.json").write_text(json.dumps(events))
+    found, marked = (answer["ranks"][0]["steps"] for answer in (analyze(tmp_path), kineto(name)))
+    assert (found["found_by"], found["count"]) == ("kernel-pattern", marked["count"])
+    assert found["median_us"] == pytest.approx(marked["median_us"], rel=0.02)
+
+
+def test_the_awaited_rank_comes_first():
+    assert kineto("rocm-four-ranks-merged-straggler")["views"]["waits"][0]["rank"] == 3
+    assert analyze(TRACES / "kineto/dlrm-8xv100")["views"]["waits"][0]["rank"] == 7
+
+
+@pytest.mark.parametrize(
+    "name", ["h100-qwen-forward", "h100-owlv2-dataloader", "mi300-resnet18-train"]
+)
+def test_no_operator_computes_faster_than_its_gpu_can(name):
+    rows = [row for row in kineto(name)["views"]["roofline"] if row["peak_flop_per_second"]]
+    assert 0.1 < max(row["flop_per_second"] / row["peak_flop_per_second"] for row in rows) < 0.9

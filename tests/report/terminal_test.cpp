@@ -22,7 +22,7 @@ TEST_CASE("a figure is never read as a pattern") {
 
 TEST_CASE("names are cut between characters and cannot steer the terminal") {
   CHECK(report::shortened("ééééééé", 5) == "éé...");
-  CHECK(report::printable("a\x1b[2J\xc2\x9b\xff é") == "a?[2J?? é");
+  CHECK(printable("a\x1b[2J\xc2\x9b\xff é") == "a?[2J?? é");
 }
 
 TEST_CASE("the explanation leads with the largest loss") {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/temporary_folder.h"
 #include "base/time.h"
 
 namespace stoker::testing {
@@ -22,21 +23,7 @@ void check_property(const std::function<bool()>& property);
 /// Inside a property: a number from `least` to `most`, both included.
 int pick(int least, int most);
 
-/// Removed again at the end of its scope.
-class TemporaryFolder {
- public:
-  TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  TemporaryFolder(TemporaryFolder&&) = delete;
-  TemporaryFolder& operator=(TemporaryFolder&&) = delete;
-  ~TemporaryFolder();
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  void write(const std::filesystem::path& name, std::string_view bytes) const;
-
- private:
-  std::filesystem::path path_;
-};
+/// Makes the folders that it needs.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace stoker::testing

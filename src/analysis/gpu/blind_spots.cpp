@@ -106,6 +106,7 @@ void BlindSpots::add_holes_of_cut_file(const Gpu& gpu, const IntervalSet& gaps,
 
 IntervalSet BlindSpots::within(const Gpu& gpu, const IntervalSet& gaps) const {
   std::vector<Interval> spots = after_lost_launches_;
+  spots.insert(spots.end(), gpu.opaque.begin(), gpu.opaque.end());
   add_untimed(gpu, spots);
   if (rank_->damage.cut_short) add_holes_of_cut_file(gpu, gaps, spots);
   for (const Instant at : rank_->damage.lost) {

@@ -71,8 +71,11 @@ const Timeline<IdleCause>& IdleCauses::doings_of(std::size_t thread) {
     return known.emplace(own.over(doings_of(*rank_->training_thread)));
 
   Parts stalls;
-  host_->visit(kAllTime, [&](Interval part, PhaseKind kind, std::optional<std::uint32_t>) {
-    if (const std::optional<IdleCause> cause = cause_of(kind)) stalls.push_back({part, *cause});
+  host_->visit(kAllTime, [&](Interval part, PhaseKind, std::optional<std::uint32_t> phase) {
+    // By the phase's own kind, so that evaluation's fetches are data too.
+    const std::optional<IdleCause> cause =
+        phase ? cause_of(rank_->phases()[*phase].kind) : std::nullopt;
+    if (cause) stalls.push_back({part, *cause});
   });
   return known.emplace(Timeline<IdleCause>::innermost(std::move(stalls)).over(own));
 }

@@ -116,7 +116,7 @@ std::string demangled(std::string_view name) {
 KernelTraits traits_of_kernel(std::string_view raw) {
   const std::string name = searchable(raw);
   KernelTraits traits{.kind = kind_of(name)};
-  if (traits.kind == "matrix" || traits.kind == "attention") {
+  if (traits.is_matrix_work()) {
     traits.precision = precision_of(name);
     traits.tensor_cores = uses_tensor_cores(name);
   } else if (traits.kind) {

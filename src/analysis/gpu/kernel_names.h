@@ -18,6 +18,8 @@ struct KernelTraits {
   std::optional<std::string_view> kind;       ///< "matrix", "attention", "element-wise" and so on.
   std::optional<std::string_view> precision;  ///< Of the inputs of matrix and attention kernels.
   std::optional<bool> tensor_cores;
+
+  [[nodiscard]] bool is_matrix_work() const { return kind == "matrix" || kind == "attention"; }
 };
 
 KernelTraits traits_of_kernel(std::string_view name);

@@ -14,7 +14,8 @@ bool is_training(const Phase& phase) {
 }
 
 struct Module {
-  bool trained = false;  // Ran with gradients in training mode.
+  bool trained = false;                   // Ran with gradients in training mode.
+  std::size_t calls_before_training = 0;  // Without gradients, in training mode.
   std::size_t steps_with_no_grad = 0;
   std::optional<std::size_t> last_such_step;
 };
@@ -37,6 +38,7 @@ Survey survey(std::span<const Phase> phases) {
     forward_since = true;
     Module& module = result.modules[phase.subject];
     module.trained = module.trained || (!phase.no_grad && !phase.eval_mode);
+    if (phase.no_grad && !phase.eval_mode && result.steps == 0) ++module.calls_before_training;
     if (phase.no_grad && module.last_such_step != result.steps) {
       module.last_such_step = result.steps;
       ++module.steps_with_no_grad;
@@ -58,7 +60,10 @@ void mark_forwards(std::span<const Phase> phases, std::vector<bool>& evaluation)
     const Module& module = found.modules[phase.subject];
     const bool learns = !phase.no_grad && backwards_at_next_call[phase.subject] != backwards;
     backwards_at_next_call[phase.subject] = backwards;
-    const bool occasional = phase.no_grad && 2 * module.steps_with_no_grad <= found.steps;
+    // A policy collects its rollouts now and then too, but has to before it can learn.
+    const bool collects = module.calls_before_training > 1;
+    const bool occasional =
+        phase.no_grad && !collects && 2 * module.steps_with_no_grad <= found.steps;
     evaluation[i] = !learns && (occasional || (phase.eval_mode && module.trained));
   }
   // The loss and metric modules that follow are part of it.
@@ -97,8 +102,42 @@ std::vector<Turn> turns_of(std::span<const Phase> phases, const std::vector<bool
   return turns;
 }
 
+/// What runs between the fetch and the backward of most steps is part of them, in whatever mode:
+/// pseudo-labelling, for one.
+void unmark_routine(std::span<const Phase> phases, const std::vector<Turn>& turns,
+                    std::vector<bool>& evaluation) {
+  std::vector<std::size_t> routine;
+  std::size_t training_turns = 0;
+  std::size_t with_evaluation = 0;
+  for (const Turn& turn : turns) {
+    if (!turn.trains) continue;
+    const std::size_t known = routine.size();
+    for (std::size_t i = turn.first; !is_training(phases[i]); ++i) {
+      if (evaluation[i]) routine.push_back(i);
+    }
+    ++training_turns;
+    with_evaluation += routine.size() > known ? 1 : 0;
+  }
+  if (2 * with_evaluation <= training_turns) return;
+  for (const std::size_t i : routine) evaluation[i] = false;
+}
+
+/// A trace shows neither modules nor modes. There, two batches in a row that train nothing are it.
+void mark_runs_without_training(std::span<const Phase> phases, std::vector<Turn>& turns) {
+  const auto names_module = [](const Phase& phase) {
+    return phase.kind == PhaseKind::kForward && phase.subject != 0;
+  };
+  if (std::ranges::any_of(phases, names_module)) return;
+  const auto idles = [](const Turn& turn) { return turn.runs_model && !turn.trains; };
+  for (std::size_t i = 1; i < turns.size(); ++i) {
+    if (idles(turns[i - 1]) && idles(turns[i])) turns[i - 1].evaluates = turns[i].evaluates = true;
+  }
+}
+
 void mark_turns(std::span<const Phase> phases, std::vector<bool>& evaluation) {
-  const std::vector<Turn> turns = turns_of(phases, evaluation);
+  std::vector<Turn> turns = turns_of(phases, evaluation);
+  unmark_routine(phases, turns, evaluation);
+  mark_runs_without_training(phases, turns);
   const auto loader_of = [&](const Turn& turn) { return phases[turn.first].subject; };
   const auto decides = [&](const Turn& turn) {
     return phases[turn.first].is_batch() && (turn.runs_model || turn.trains);

@@ -5,6 +5,7 @@
 
 #include "analysis/steps/boundaries.h"
 #include "analysis/steps/evaluation.h"
+#include "analysis/steps/patterns.h"
 #include "analysis/steps/samples.h"
 #include "base/interval_set.h"
 #include "base/statistics.h"
@@ -34,6 +35,8 @@ Found choose_boundaries(const Rank& rank, const std::vector<Phase>& training) {
 
   // A trace may hold one backward or one fetch by chance; a recording holds them all.
   const std::size_t least = rank.covers_start ? 1 : 2;
+  if (auto times = steps_by_ranges(rank); times.size() >= least)
+    return {StepSource::kRanges, std::move(times)};
   if (auto times = steps_by_backward(training); times.size() >= least) {
     return {StepSource::kBackward, std::move(times)};
   }
@@ -43,6 +46,8 @@ Found choose_boundaries(const Rank& rank, const std::vector<Phase>& training) {
   if (auto times = steps_by_forward(training); rank.covers_start && !times.empty()) {
     return {StepSource::kForward, std::move(times)};
   }
+  if (auto times = steps_by_kernels(rank); !times.empty())
+    return {StepSource::kKernelPattern, std::move(times)};
   return {};
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <functional>
+#include <limits>
 #include <map>
 #include <optional>
 #include <vector>
@@ -34,6 +35,17 @@ struct Tally {
   [[nodiscard]] Cell mean() const { return count > 0 ? Cell{stoker::mean(total, count)} : Cell{}; }
   [[nodiscard]] Cell min() const { return count > 0 ? Cell{shortest} : Cell{}; }
   [[nodiscard]] Cell max() const { return count > 0 ? Cell{longest} : Cell{}; }
+};
+
+/// Zero means that no size is known.
+struct ByteCount {
+  std::int64_t count = 0;
+
+  ByteCount& operator+=(ByteCount other) {
+    count += std::min(other.count, std::numeric_limits<std::int64_t>::max() - count);
+    return *this;
+  }
+  [[nodiscard]] Cell cell() const { return count > 0 ? Cell{count} : Cell{}; }
 };
 
 inline Cell percent(Duration part, Duration whole) {

@@ -48,17 +48,17 @@ std::optional<Finding> checkpoint(const AnalysedRun& run) {
   }
 
   const double steps_a_save =
-      static_cast<double>(stalls.steps) / static_cast<double>(stalls.saves.front().cost.count);
+      static_cast<double>(stalls.steps) / static_cast<double>(stalls.steps_with_saves);
   if (steps_a_save > 0 && finding.lost_share < 1) {
     const double rarer =
         finding.lost_share / (1 - finding.lost_share) * (1 - kTolerableShare) / kTolerableShare;
-    finding.fix = {
-        "Save every {} steps instead of about every {}, or in the background, with ",
-        {round_up(steps_a_save * rarer), count(std::max(1LL, std::llround(steps_a_save)))}};
+    const auto now = static_cast<std::int64_t>(std::llround(steps_a_save));
+    finding.fix = {"Save every {} steps instead of every ", {round_up(steps_a_save * rarer)}};
+    finding.fix += now > 1 ? Sentence{"{}", {now}} : Sentence{"step"};
   } else {
-    finding.fix = {"Save less often, or in the background, with "};
+    finding.fix = {"Save less often"};
   }
-  finding.fix += {"torch.distributed.checkpoint.async_save(state, checkpoint_id=folder)"};
+  finding.fix += {". Or save only what changes, or save a copy of the state from another thread."};
   return finding;
 }
 

@@ -10,10 +10,11 @@ namespace {
 using analysis::LoaderStalls;
 using namespace std::chrono_literals;
 
-// Receiving a batch from a worker costs at least this much, so a shorter wait cannot be won back.
-constexpr Duration kMinWaitOfBatch = 500us;
-// And up to this much for a few plain tensors on a busy machine. That is no fault of the loader's.
+// Receiving a few plain tensors from a worker takes up to this long. So that much is no fault of a
+// loader with workers, and workers cannot win it back for one without.
 constexpr Duration kOrdinaryHandover = 4ms;
+// Every loader costs something. Waits that short are a finding only from this share on.
+constexpr double kMinShareOfShortWaits = 0.25;
 // One wait is weak evidence, and has to be this large a share.
 constexpr double kMinShareOfLoneWait = 0.15;
 // Past this share, the cores are better given to loading than to a model that runs on them.
@@ -31,15 +32,20 @@ Duration lost_to_slow_handovers(const LoaderStalls& stalls) {
 }
 
 Duration curable(const LoaderStalls& stalls) {
-  const analysis::Cost& cost = stalls.batches;
-  if (mean(cost.wait, cost.count) < kMinWaitOfBatch) return {};
-  return cost.lost - stalls.handovers.lost + lost_to_slow_handovers(stalls);
+  return stalls.batches.lost - stalls.handovers.lost + lost_to_slow_handovers(stalls);
+}
+
+bool too_quick_for_workers(const LoaderStalls& stalls) {
+  return mean(stalls.batches.wait, stalls.batches.count) < kOrdinaryHandover;
 }
 
 Duration lost_to_loaders(const RankSummary& rank) {
   Duration lost{};
   std::size_t waits = 0;
   for (const LoaderStalls& stalls : rank.stalls.loaders) {
+    if (too_quick_for_workers(stalls) &&
+        share(curable(stalls), rank.stalls.window) < kMinShareOfShortWaits)
+      continue;
     lost += curable(stalls);
     waits += stalls.batches.count;
   }
@@ -81,11 +87,17 @@ Sentence set_workers(const LoaderStalls& stalls, double workers) {
   return fix;
 }
 
-Sentence make_samples_cheaper(const RankSummary& rank, const LoaderStalls& stalls) {
-  Sentence fix{
-      "Make {} cheaper: do once, before training, what is the same in every epoch, and the "
-      "rest on whole batches. ",
-      {stalls.dataset_site ? stalls.dataset_site->function : "each sample"}};
+Sentence make_cheaper(const LoaderStalls& stalls) {
+  std::string code;
+  for (const Site& site : stalls.code) code += (code.empty() ? "" : " or ") + site.function;
+  return {
+      "Make {} cheaper: do once, before training, what is the same in every epoch, and the rest on "
+      "whole batches. ",
+      {code.empty() ? "each sample" : code}};
+}
+
+Sentence without_free_cores(const RankSummary& rank, const LoaderStalls& stalls) {
+  Sentence fix = make_cheaper(stalls);
   const double cores = std::floor(rank.setup.cores.value_or(1));
   fix += {"{} alone will not help: no core is free (of {}).",
           {std::string{stalls.loader.has_workers ? "More workers" : "Workers"},
@@ -108,6 +120,20 @@ Sentence fix_for(const AnalysedRun& run, const RankSummary& rank, const LoaderSt
         "More workers will not help: the batches are ready, and the time goes into receiving them. "
         "Have collate_fn return a few large tensors, not many small ones or Python objects."};
   }
+  if (stalls.iterates_for_each_batch) return {std::string{kKeepTheIterator}};
+  if (loader.dataset == "TensorDataset" && !loader.has_workers && loader.batch_size &&
+      stalls.code.empty()) {
+    return {
+        "The samples are in memory but are picked one by one. Take each batch at once: "
+        "DataLoader(dataset, "
+        "batch_size=None, sampler=BatchSampler(RandomSampler(dataset), {}, drop_last=False))",
+        {std::to_string(*loader.batch_size)}};
+  }
+  if (too_quick_for_workers(stalls) && !loader.has_workers &&
+      cpu_share(rank, stalls).value_or(1) >= kWaitingCpuShare) {
+    return make_cheaper(stalls) +=
+           {"Workers will not help: receiving a batch from one takes about as long."};
+  }
   if (!loader.workers) {
     return {
         "Give the DataLoader about {} times as many workers (num_workers), if the machine has the "
@@ -124,7 +150,7 @@ Sentence fix_for(const AnalysedRun& run, const RankSummary& rank, const LoaderSt
   const double busy = cpu_share(rank, stalls).value_or(1);
   const bool crowded = busy * *loader.workers >= kWaitingCpuShare * std::max(*cores, 1.0);
   if (busy < kWaitingCpuShare && !crowded) return set_workers(stalls, wanted);
-  if (*cores <= *loader.workers) return make_samples_cheaper(rank, stalls);
+  if (*cores <= *loader.workers) return without_free_cores(rank, stalls);
   return set_workers(stalls, std::min(wanted, *cores));
 }
 
@@ -157,7 +183,7 @@ std::optional<Finding> data_wait(const AnalysedRun& run) {
   finding.verdict = verdict_of(run, *affected, "waits for data");
   finding.evidence = {cost_per_step(*affected), describe_loader(rank, stalls)};
   if (stalls.site) finding.where.push_back(*stalls.site);
-  if (stalls.dataset_site) finding.where.push_back(*stalls.dataset_site);
+  finding.where.insert(finding.where.end(), stalls.code.begin(), stalls.code.end());
   finding.fix = fix_for(run, rank, stalls);
   return finding;
 }

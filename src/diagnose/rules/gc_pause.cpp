@@ -48,7 +48,7 @@ std::optional<Finding> gc_pause(const AnalysedRun& run) {
   }
   finding.fix = {
       stalls.collections.front().explicit_call
-          ? "Remove this gc.collect(). If it has to stay, call gc.freeze() once before the "
+          ? "Remove the gc.collect(). If it has to stay, call gc.freeze() once before the "
             "loop, so that it skips what set-up made."
           : "Call gc.freeze() once before this loop, so that collections skip what set-up made. "
             "If they stay frequent: gc.set_threshold(50_000)"};

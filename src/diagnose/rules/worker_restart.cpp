@@ -47,6 +47,7 @@ std::optional<Finding> worker_restart(const AnalysedRun& run) {
       loaders.front().made_anew
           ? "Make the loader once, outside the loop, as DataLoader(..., persistent_workers=True)"
           : "DataLoader(..., persistent_workers=True)"};
+  if (loaders.front().iterates_for_each_batch) finding.fix = {std::string{kKeepTheIterator}};
   return finding;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "base/text.h"
 #include "import/files/byte_stream.h"
@@ -99,6 +100,19 @@ std::optional<fs::path> latest_recording(const fs::path& folder) {
 
 std::vector<fs::path> traces_in(const fs::path& folder) {
   return search(folder.has_filename() ? folder : folder.parent_path(), 0);
+}
+
+std::vector<int> writers_of(const std::vector<fs::path>& files) {
+  std::map<fs::path, int> places;
+  std::vector<int> writers;
+  for (const fs::path& file : files) {
+    const std::string name = file.string();
+    const fs::path writer = contains(name, ".pt.trace.json")
+                                ? fs::path{before(name, ".pt.trace.json")}.replace_extension()
+                                : file;
+    writers.push_back(places.try_emplace(writer, static_cast<int>(places.size())).first->second);
+  }
+  return writers;
 }
 
 std::optional<int> rank_in_name(const fs::path& file) {

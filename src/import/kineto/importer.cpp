@@ -19,6 +19,7 @@ enum class Category : std::uint8_t {
   kAnnotation,
   kFrame,
   kCall,
+  kSync,
   kKernel,
   kCopy,
   kMemset,
@@ -39,8 +40,8 @@ Category category_of(std::string_view name) {
     return Category::kOtherAccelerator;
   }
   if (name == "cuda_profiler_range") return Category::kCounters;
-  if (name == "gpu_user_annotation" || name == "cuda_sync" || name == "Trace" ||
-      name == "overhead") {
+  if (name == "cuda_sync") return Category::kSync;
+  if (name == "gpu_user_annotation" || name == "Trace" || name == "overhead") {
     return Category::kIgnored;
   }
   return Category::kUnknown;
@@ -66,15 +67,6 @@ std::int64_t collective_bytes(const EventArgs& args) {
   const std::int64_t elements = std::max(args.elements_in, args.elements_out);
   return std::clamp<std::int64_t>(elements, 0, kMaxElements) *
          element_bytes(args.element_type).value_or(0);
-}
-
-/// Old traces give only each allocation's size.
-void accumulate_growth(Rank& rank) {
-  for (Counter& counter : rank.counters) {
-    if (counter.name != kMemoryGrowth) continue;
-    double sum = 0;
-    for (Counter::Point& point : counter.points) point.value = sum += point.value;
-  }
 }
 
 }  // namespace
@@ -115,6 +107,10 @@ void KinetoImporter::add_slice(const Event& event) {
   if (category == Category::kOperator && !is_pytorch_annotation(event.name))
     return add_operator(event, *time);
   RankBuilder& builder = builder_for(event);
+  if (category == Category::kSync) {
+    return builder.rank().syncs.push_back(
+        {*time, builder.intern(event.name), narrow(event.args.correlation)});
+  }
   Thread& thread = builder.thread(event.pid, event.tid);
   if (category == Category::kCall) {
     thread.calls.push_back({*time, builder.intern(event.name), narrow(event.args.correlation)});
@@ -131,7 +127,8 @@ void KinetoImporter::add_operator(const Event& event, Interval time) {
   Slice slice{time, builder.intern(event.name)};
   if (!event.args.input_dims.empty()) {
     // Other operators' values vary without end and bear on nothing that is computed.
-    const bool needs_values = contains(event.name, "convolution");
+    const bool needs_values = event.name.starts_with("aten::convolution") ||
+                              event.name.starts_with("aten::_scaled_dot_product");
     OperatorInputs{event.args.input_dims, event.args.input_types,
                    needs_values ? event.args.input_values : ""}
         .join_into(scratch_);
@@ -184,11 +181,7 @@ std::vector<Rank> KinetoImporter::finish(int default_rank, const Damage& damage,
                                                      " was recorded in counter mode, which gives "
                                                      "no kernel times. GPU time is unknown."});
     } else {
-      source.warnings.push_back(
-          {"unsupported-device",
-           fmt::format("{} has work on an accelerator that stoker does not know ({}). Only the "
-                       "host's time is explained.",
-                       file_, kind)});
+      source.warnings.push_back(unsupported_device(file_, kind));
     }
   }
 
@@ -199,7 +192,7 @@ std::vector<Rank> KinetoImporter::finish(int default_rank, const Damage& damage,
     rank.damage = damage;
     header_.apply_to(rank);
     for (Thread& thread : rank.threads) thread.name = thread_names_[{thread.pid, thread.tid}];
-    accumulate_growth(ranks.emplace_back(std::move(builder).finish()));
+    ranks.push_back(std::move(builder).finish());
   }
   return ranks;
 }

@@ -25,6 +25,7 @@ void set_loader(Loader& loader, const std::string& key, const std::string& value
   if (key == "iterable") loader.iterable = flag;
   if (key == "dataset") loader.dataset = value;
   if (key == "site") loader.site = static_cast<SiteId>(number.value_or(0));
+  if (key == "collate_site") loader.collate_site = static_cast<SiteId>(number.value_or(0));
   if (key == "dataset_site") loader.dataset_site = static_cast<SiteId>(number.value_or(0));
 }
 

@@ -127,6 +127,16 @@ void note_damage(const wire::Folder& folder, const std::vector<Process>& process
   }
 }
 
+void note_failure(const wire::Folder& folder, Source& source) {
+  const wire::Outcome outcome = folder.outcome.value_or(wire::Outcome{});
+  if (!outcome.signal && outcome.exit_code.value_or(0) == 0) return;
+  const std::string how = outcome.signal
+                              ? fmt::format("was ended by signal {}", *outcome.signal)
+                              : fmt::format("failed with exit code {}", *outcome.exit_code);
+  source.warnings.push_back(
+      {"job-failed", "The job " + how + ". The figures cover what it did until then."});
+}
+
 Warning why_nothing_was_seen(const wire::Folder& folder) {
   if (folder.saw_torch) {
     return {"no-training",
@@ -145,8 +155,8 @@ Warning why_nothing_was_seen(const wire::Folder& folder) {
       "instead of replacing it, and put stoker run inside the container, not around it."};
 }
 
-Job job_of(const wire::Folder& folder) {
-  Job job;
+Job job_of(const fs::path& path, const wire::Folder& folder) {
+  Job job{.recording = path.string()};
   if (folder.manifest) {
     job.command = folder.manifest->command;
     job.directory = folder.manifest->directory;
@@ -167,11 +177,13 @@ Job job_of(const wire::Folder& folder) {
 
 Source read_recording(const fs::path& path, const RankSink& sink) {
   const wire::Folder folder = wire::read_folder(path);
-  Source source{.format = Format::kStoker, .job = job_of(folder)};
+  Source source{.format = Format::kStoker, .job = job_of(path, folder)};
   std::vector<Process> processes = survey(folder, source);
+  const std::vector<Process> everyone = processes;
   keep_ranks(processes);
   number_ranks(processes, source);
-  note_damage(folder, processes, source);
+  note_failure(folder, source);
+  note_damage(folder, processes.empty() ? everyone : processes, source);
   if (processes.empty() && source.complete) source.warnings.push_back(why_nothing_was_seen(folder));
 
   const std::optional<double> quota = folder.manifest ? folder.manifest->cpu_quota : std::nullopt;

@@ -22,8 +22,6 @@ using analysis::StepSource;
 constexpr std::size_t kWidest = 100;
 constexpr std::size_t kKernelsShown = 3;
 constexpr std::size_t kEvidenceShown = 3;
-// Ranks whose shares differ by less are not worth telling apart.
-constexpr double kNotableSpread = 0.1;
 
 constexpr EnumMap<StepSource, std::string_view> kFoundBy{
     {"", "by the profiler's markers", "by the optimizer", "by backward calls", "by batches",
@@ -39,7 +37,14 @@ class Screen {
         paragraph("", spell_sentence(diagnosis.verdict, directory_), style_.width);
     verdict.pop_back();
     text_ = style_.bold(verdict) + "\n";
-    if (run_->ranks.empty()) return std::move(text_);
+    if (!run_->ranks.empty()) draw_details(diagnosis);
+    if (const std::optional<Job>& job = run_->source.job)
+      text_ += "\n" + style_.dim("Recorded in " + printable(job->recording)) + "\n";
+    return std::move(text_);
+  }
+
+ private:
+  void draw_details(const diagnose::Diagnosis& diagnosis) {
     text_ += "\n";
     draw_steps();
     draw_ledgers();
@@ -50,10 +55,8 @@ class Screen {
     }
     for (std::size_t i = 0; i < diagnosis.findings.size(); ++i)
       draw_finding(i + 1, diagnosis.findings[i]);
-    return std::move(text_);
   }
 
- private:
   [[nodiscard]] std::string lead(std::string_view label) const {
     return "   " + style_.dim(fmt::format("{:<10}", label));
   }
@@ -106,18 +109,18 @@ class Screen {
     }
     if (host && host->time[PhaseKind::kOther] < host->span)
       text_ += ledger_bar(lead(gpu ? "Host time" : "Time"), *host, style_);
-    draw_spread(gpu.has_value());
+    draw_spread();
   }
 
   void draw_scope(bool has_gpu) {
     std::set<std::string> names;
     std::size_t gpus = 0;
     for (const RankSummary& rank : run_->ranks) {
-      gpus += rank.gpus.size();
+      if (&rank == run_->ranks.data() || rank.rank != (&rank - 1)->rank) gpus += rank.gpus.size();
       for (const analysis::GpuSummary& gpu : rank.gpus) names.insert(gpu.name.value_or("GPU"));
     }
     const RankSummary& first = run_->ranks.front();
-    const std::size_t count = run_->ranks.size();
+    const std::size_t count = run_->distinct_ranks();
     std::string words;
     if (count > 1 || first.world_size > 1) {
       words = count > 1 ? counted(count, "rank") : fmt::format("rank {}", first.rank);
@@ -127,28 +130,19 @@ class Screen {
     if (has_gpu && (gpus > 1 || *names.begin() != "GPU"))
       words += fmt::format("{}{} x {}", words.empty() ? "" : ", ", gpus,
                            names.size() == 1 ? *names.begin() : "GPU");
-    if (count > 1 || gpus > 1) words += "; the bars are their mean";
+    if (run_->ranks.size() > count)
+      words += fmt::format("{}{} windows", words.empty() ? "" : ", in ", run_->ranks.size());
+    if (run_->ranks.size() > 1 || gpus > 1) words += "; the bars are their mean";
     if (!words.empty()) line("Ran on", words);
   }
 
-  /// The rank that waits least in collectives is the one that the others wait for.
-  void draw_spread(bool has_gpu) {
-    std::vector<std::pair<double, int>> waits;
-    for (const RankSummary& rank : run_->ranks) {
-      if (const auto gpu = analysis::mean_steady_gpu({&rank, 1})) {
-        waits.emplace_back(share(gpu->communication, gpu->span), rank.rank);
-      } else if (rank.steady_time && !has_gpu) {
-        const auto& time = *rank.steady_time;
-        waits.emplace_back(
-            share(time.time[PhaseKind::kCommunication].value_or(Duration{}), time.span), rank.rank);
-      }
-    }
-    if (waits.empty()) return;
-    const auto [least, most] = std::ranges::minmax(waits);
-    if (most.first - least.first < kNotableSpread) return;
-    line("Ranks",
-         fmt::format("communication takes from {} (rank {}) to {} (rank {})",
-                     spell_share(least.first), least.second, spell_share(most.first), most.second));
+  void draw_spread() {
+    const std::optional<analysis::CommunicationSpread> spread =
+        analysis::communication_spread(run_->ranks);
+    if (!spread) return;
+    line("Ranks", fmt::format("communication takes from {} (rank {}) to {} (rank {})",
+                              spell_share(spread->least), spread->least_rank,
+                              spell_share(spread->most), spread->most_rank));
   }
 
   void draw_kernels() {
@@ -168,7 +162,10 @@ class Screen {
   }
 
   void draw_finding(std::size_t number, const diagnose::Finding& finding) {
-    const std::string title = fmt::format("{}. {}", number, finding.title);
+    // To fit one screen, only the first has its evidence there.
+    const std::string title =
+        fmt::format("{}. {}{}", number, finding.title,
+                    number == 1 ? "" : " (" + spell_share(finding.lost_share) + ")");
     const std::size_t used = title.size() + finding.id.size() + 1;
     text_ += "\n" + style_.bold(title) +
              std::string(used + 2 < style_.width ? style_.width - used : 2, ' ') +
@@ -179,10 +176,11 @@ class Screen {
       const std::string function = site.function == "<module>" ? "" : " (" + site.function + ")";
       where.push_back(printable(spell_site(site, directory_) + function));
     }
-    if (run_->ranks.size() > 1) where.push_back(analysis::describe_ranks(finding.ranks));
+    if (run_->distinct_ranks() > 1) where.push_back(analysis::describe_ranks(finding.ranks));
     for (std::size_t i = 1; i < where.size(); ++i) where[i - 1] += ",";
     if (!where.empty()) text_ += fill(lead("Where"), where, " ", style_.width);
-    for (std::size_t i = 0; i < std::min(kEvidenceShown, finding.evidence.size()); ++i) {
+    for (std::size_t i = 0; number == 1 && i < std::min(kEvidenceShown, finding.evidence.size());
+         ++i) {
       line(i == 0 ? "Measured" : "", spell_sentence(finding.evidence[i], directory_));
     }
     line("Fix", spell_sentence(finding.fix, directory_));

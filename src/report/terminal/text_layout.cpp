@@ -5,7 +5,6 @@
 #include <map>
 
 #include "base/text.h"
-#include "base/utf8.h"
 
 namespace stoker::report {
 namespace {
@@ -14,14 +13,7 @@ constexpr std::size_t kWarningsOfAKind = 3;
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
 
-bool steers_terminal(char32_t code) {
-  return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x202A && code <= 0x202E) ||
-         (code >= 0x2066 && code <= 0x2069);
-}
-
 }  // namespace
-
-std::string printable(std::string_view text) { return with_replaced(text, steers_terminal); }
 
 std::size_t width_of(std::string_view text) {
   std::size_t width = 0;

@@ -6,13 +6,10 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/utf8.h"
 #include "report/terminal/style.h"
 
 namespace stoker::report {
-
-/// `text` with "?" for control characters, text-direction marks and bytes that are not UTF-8, so
-/// that a name from an input cannot steer the terminal.
-std::string printable(std::string_view text);
 
 /// In characters, leaving out the sequences that `Style` adds.
 std::size_t width_of(std::string_view text);

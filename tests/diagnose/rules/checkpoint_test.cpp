@@ -19,7 +19,7 @@ TEST_CASE("checkpoint: advises the interval that costs 2%") {
   CHECK(finding.lost_share == 0.5);
   CHECK(finding.where.at(0).line == Loop::kCallLine);
   CHECK(spelled(finding.evidence.at(1)) == "4 saves, of 200 ms each and up to 105 MB");
-  CHECK(spelled(finding.fix).starts_with("Save every 500 steps instead of about every 10"));
+  CHECK(spelled(finding.fix).starts_with("Save every 500 steps instead of every 10."));
 }
 
 TEST_CASE("checkpoint: quiet about cheap saves, and one after the last step") {

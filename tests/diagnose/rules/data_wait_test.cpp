@@ -43,7 +43,35 @@ TEST_CASE("data wait: no workers where no core is free, unless they would sleep"
 TEST_CASE("data wait: quiet about small shares and waits too short to win back") {
   CHECK_FALSE(after_steps(Loop{}, 4ms, 4ms, 96ms));
   CHECK(after_steps(Loop{}, 6ms, 6ms, 94ms));
-  CHECK_FALSE(after_steps(Loop{}, 200us, 200us, 800us));
+  CHECK_FALSE(after_steps(Loop{}, 2ms, 2ms, 8ms));
+  CHECK(fix_of(after_steps(Loop{}, 2ms, 2ms, 2ms)).ends_with("takes about as long."));
+}
+
+TEST_CASE("data wait: causes that have a better fix than workers") {
+  const Loader in_memory{.workers = 0, .batch_size = 512, .dataset = "TensorDataset"};
+  CHECK(fix_of(after_steps(Loop{in_memory}, 10ms, 10ms, 10ms))
+            .ends_with("RandomSampler(dataset), 512, drop_last=False))"));
+
+  Loop loop;
+  for (int step = 0; step < 20; ++step) loop.start_pass(10ms).fetch(1ms).train(8ms);
+  CHECK(fix_of(diagnose::data_wait(loop.analyse())) == diagnose::kKeepTheIterator);
+}
+
+TEST_CASE("data wait: a trace's validation batches are not training's") {
+  Trace trace;
+  for (Duration at = 0ms; at < 1000ms; at += 100ms) {
+    trace.fetch(at, at + 30ms)
+        .op("aten::mm", at + 30ms, at + 31ms)
+        .fetch(at + 31ms, at + 61ms)
+        .op("aten::mm", at + 61ms, at + 62ms);
+    trace.fetch(at + 62ms, at + 63ms)
+        .op("aten::mm", at + 63ms, at + 80ms)
+        .op("MmBackward0", at + 80ms, at + 99ms);
+    trace.range("Optimizer.step#SGD.step", at + 99ms, at + 100ms);
+  }
+  const analysis::AnalysedRun run = trace.analyse();
+  CHECK(run.ranks.at(0).host_time.value().time[PhaseKind::kEvaluation] == 9 * 62ms);
+  CHECK_FALSE(diagnose::data_wait(run));
 }
 
 TEST_CASE("data wait: receiving ready batches is not cured by workers") {

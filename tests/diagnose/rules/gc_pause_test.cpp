@@ -18,7 +18,7 @@ TEST_CASE("gc pause: names the call") {
   const diagnose::Finding finding = with_pauses(4, true).value();
   CHECK(finding.lost == 400ms);
   CHECK(finding.where.at(0).line == Loop::kCallLine);
-  CHECK(spelled(finding.fix).starts_with("Remove this gc.collect()"));
+  CHECK(spelled(finding.fix).starts_with("Remove the gc.collect()"));
 }
 
 TEST_CASE("gc pause: names the loop where collections are automatic") {

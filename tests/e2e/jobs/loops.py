@@ -214,6 +214,28 @@ def teacher_in_every_step():
 
 
 @training
+def pseudo_labels_from_the_model_itself():
+    """3 20"""
+    model, optimizer = net()
+    for (x,) in loader():
+        with torch.no_grad():
+            target = model.eval()(x)
+        (model.train()(x) - target).sum().backward()
+        optimizer.step()
+
+
+@training
+def rollouts_and_then_updates():
+    """8 64"""
+    model, optimizer = net()
+    for _ in range(2):
+        with torch.no_grad():
+            states = torch.cat([model(torch.randn(1, 4)) for _ in range(8)])
+        for _ in range(4):
+            learn(model, optimizer, states)
+
+
+@training
 def looks_before_training():
     """3 20"""
     model, optimizer = net()

@@ -1,0 +1,1 @@
+stoker_folder(sqlite USES base LIBRARIES sqlite3::sqlite3)

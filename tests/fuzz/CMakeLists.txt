@@ -1,0 +1,12 @@
+add_library(fuzz_targets STATIC targets.cpp)
+target_include_directories(fuzz_targets PUBLIC ..)
+target_link_libraries(fuzz_targets PUBLIC stoker_import stoker_report stoker_export)
+
+add_custom_target(fuzzers)
+foreach(reader trace nsys recording)
+  add_executable(fuzz_${reader} entry.cpp)
+  target_compile_definitions(fuzz_${reader} PRIVATE STOKER_FUZZ_TARGET=survives_${reader})
+  target_link_libraries(fuzz_${reader} PRIVATE fuzz_targets)
+  target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz_${reader})
+endforeach()

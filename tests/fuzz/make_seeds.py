@@ -1,0 +1,30 @@
+"""make_seeds.py FOLDER: writes the fuzzers' first inputs, from our own samples and a recording."""
+
+import gzip
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "e2e"))
+import samples
+
+folder = Path(sys.argv[1])
+for reader in ("trace", "nsys", "recording"):
+    (folder / reader).mkdir(parents=True, exist_ok=True)
+
+bare = [event for event in samples.kineto(6)["traceEvents"] if event.get("cat") == "kernel"]
+for name, trace in dict(kineto=samples.kineto(2), bare=bare, xla=samples.tensorflow()).items():
+    (folder / "trace" / name).write_text(json.dumps(trace))
+(folder / "trace/gzip").write_bytes(gzip.compress(json.dumps(bare).encode()))
+
+(folder / "nsys/export").unlink(missing_ok=True)
+samples.nsys(folder / "nsys/export")
+
+with tempfile.TemporaryDirectory() as scratch:
+    job = [sys.executable, Path(samples.__file__).parent / "jobs/loops.py", "training"]
+    subprocess.run(["stoker", "run", "-o", scratch, "--", *job], check=True, capture_output=True)
+    for number, file in enumerate(sorted(Path(scratch).glob("*.events"))):
+        payload = file.read_bytes()[24:]  # Past the file's header and the chunk's.
+        (folder / "recording" / str(number)).write_bytes(payload)
