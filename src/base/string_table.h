@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -16,7 +17,7 @@ using NameId = std::uint32_t;
 /// Stores each distinct string once. Views stay valid for the table's life, across moves.
 class StringTable {
  public:
-  StringTable() { intern(""); }
+  StringTable() { look_up(""); }
   // NOLINTNEXTLINE(*-noexcept-move-constructor): a deque allocates when it is moved from.
   StringTable(StringTable&&) = default;
   StringTable& operator=(StringTable&&) = default;
@@ -29,9 +30,14 @@ class StringTable {
   [[nodiscard]] std::size_t size() const { return views_.size(); }
 
  private:
+  static constexpr std::size_t kRecentSlots = 2048;
+
+  NameId look_up(std::string_view text);
+
   std::deque<std::string> storage_;
   std::vector<std::string_view> views_;
   std::unordered_map<std::string_view, NameId> ids_;
+  std::array<NameId, kRecentSlots> recent_{};  // By a hash of a few bytes; saves hashing them all.
 };
 
 /// Remembers a function of a name, for loops over millions of events with a few hundred names.

@@ -53,11 +53,11 @@ Sentence about_communication(const analysis::AnalysedRun& run) {
 
 Verdict gpu_verdict(const analysis::AnalysedRun& run, const analysis::GpuLedger& gpu) {
   const auto fraction = [&](Duration part) { return share(part, gpu.span); };
-  if (fraction(gpu.unobserved) > 0.5) {
-    return {{"Most of the GPU's time ({}) is missing from this input.",
+  const Duration worst = std::max({gpu.idle(), gpu.communication, gpu.memory});
+ if (gpu.unobserved > worst && fraction(gpu.unobserved) >= kNotableShare) {
+    return {{"{} of the GPU's time is missing from this input.",
              {Share{fraction(gpu.unobserved)}}}};
   }
-  const Duration worst = std::max({gpu.idle(), gpu.communication, gpu.memory});
   if (fraction(worst) < kNotableShare) {
     return {{"The GPU is well fed: it computes {} of the time.", {Share{fraction(gpu.compute)}}},
             Sentence{"Any gain is now in the kernels themselves: lower precision, fusion."}};

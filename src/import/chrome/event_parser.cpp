@@ -35,6 +35,12 @@ struct Key {
 /// Leaves a container unread, for the iteration to skip.
 std::optional<std::int64_t> integer(json::value& value) {
   std::string_view token = value.raw_json_token();
+  // Most are a few digits, for which this is several times as fast as the general way.
+  constexpr std::size_t kSafeDigits = 18;
+  std::int64_t number = 0;
+  std::size_t at = 0;
+  for (; at < std::min(token.size(), kSafeDigits) && is_digit(token[at]); ++at) number = (number * 10) + (token[at] - '0');
+  if (at > 0 && at < kSafeDigits) return number;
   if (token.starts_with('"')) token.remove_prefix(1);
   return leading_number(token);
 }
