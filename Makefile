@@ -60,6 +60,7 @@ bench: install build/hta/stamp
 	cmake --build build/release --target peak_memory bare_pass
 	.venv/bin/python bench/recording_overhead.py
 	.venv/bin/python bench/analysis_speed.py
+	.venv/bin/python bench/hta_differences.py
 
 # Needs Clang 16 or later with its libFuzzer. What it finds is left in build/fuzz/found/.
 FUZZ_CXX ?= clang++

@@ -10,7 +10,7 @@ from ._results import Analysis, analysis_from
 
 
 class StokerError(Exception):
-    """The input cannot be read, or an argument is wrong. The text gives the cause and what to do."""
+    """The input cannot be read, or an argument is wrong. The text says what to do."""
 
 
 def _listed(values: int | str | Iterable[int] | Iterable[str]) -> str:
@@ -35,13 +35,13 @@ def analyze(
     result, as `3`, `range(10, 20)` or `"0,4-7"`; steps count from zero. `views` names the tables to
     make.
     """
-    paths = [path] if isinstance(path, (str, os.PathLike)) else path
+    paths = [path] if isinstance(path, (str, bytes, os.PathLike)) else path
     command = [str(program_path()), "analyze", "--json", f"--view={_listed(views)}"]
     for flag, value in [("--ranks", ranks), ("--steps", steps)]:
         if value is not None:
             command.append(f"{flag}={_listed(value)}")
     if paths is not None:
-        names = [os.path.expanduser(one) for one in paths]
+        names = [os.path.expanduser(os.fsdecode(one)) for one in paths]
         if not names:
             raise StokerError("the list of paths is empty")
         command += ["--", *names]

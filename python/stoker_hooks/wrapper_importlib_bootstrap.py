@@ -37,7 +37,7 @@ def wrap(original: Callable[..., Any], probe: Probe) -> Callable[..., Any]:
     def wrapper(self: Any = _ABSENT, /, *args: Any, **kwargs: Any) -> Any:
         if self is not _ABSENT:
             args = (self, *args)
-        # Before all else, so that Dynamo meets none of our state: it would guard on it and recompile.
+        # Early, so that Dynamo meets none of our state: it would guard on it and recompile.
         if being_traced():
             return original(*args, **kwargs)
         try:

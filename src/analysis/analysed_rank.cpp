@@ -15,6 +15,7 @@ AnalysedRank::AnalysedRank(const Rank& rank, const Selection& wanted_steps)
       steps_in_input_(steps_.all.size()) {
   const BlindSpots blind_spots{rank};
   launches_without_work_ = blind_spots.launches_without_work();
+  shows_gpu_work_ = !rank.gpus.empty() && !blind_spots.most_work_is_lost();
   IdleCauses causes{rank, host_};
   for (const Gpu& gpu : rank.gpus) gpus_.emplace_back(rank, gpu, blind_spots, causes);
   list_launches();

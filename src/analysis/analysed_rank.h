@@ -29,6 +29,8 @@ class AnalysedRank {
   [[nodiscard]] const std::vector<GpuTimeline>& gpus() const { return gpus_; }
   [[nodiscard]] std::size_t launches_without_work() const { return launches_without_work_; }
 
+  /// Whether launching nothing can be told from work that was not recorded.
+  [[nodiscard]] bool shows_gpu_work() const { return shows_gpu_work_; }
   /// What a thread launched, in order.
   [[nodiscard]] std::span<const Launch> launches(std::size_t thread) const {
     return launches_[thread];
@@ -64,6 +66,7 @@ class AnalysedRank {
   std::vector<GpuTimeline> gpus_;
   std::vector<std::vector<Launch>> launches_;
   Instant origin_ = kAllTime.end;
+  bool shows_gpu_work_ = false;
   std::size_t launches_without_work_ = 0;
   std::size_t first_step_ = 0;
   std::size_t steps_in_input_;

@@ -45,7 +45,7 @@ void add_gpu_caveats(std::span<const RankSummary> ranks, Source& source) {
   if (const std::size_t count = total(ranks, &RankSummary::launches_without_work);
       count > 0 && !explained) {
     source.add_damage("launches-without-kernels",
-                      fmt::format("{} left no kernel in the input. The GPU's "
+                      fmt::format("{} left no kernel or copy in the input. The GPU's "
                                   "time there is unknown, not idle.",
                                   counted(count, "launch", "launches")));
   }

@@ -46,6 +46,11 @@ RunAnalyser::RunAnalyser(Request request) : request_(std::move(request)) {
 
 void RunAnalyser::add(const Rank& rank, const std::function<void(const AnalysedRank&)>& also) {
   if (!request_.ranks.contains(static_cast<std::size_t>(rank.rank))) {
+    const AnalysedRank other{rank, request_.steps};
+    for (OpenView& open : views_) {
+      const std::scoped_lock lock{open.mutex};
+      open.view->add_for_comparison(other);
+    }
     const std::scoped_lock lock{mutex_};
     passed_over_.push_back(rank.rank);
     return;

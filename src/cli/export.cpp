@@ -29,6 +29,10 @@ struct Plan {
 
 Plan plan_for(const ExportFlags& flags) {
   Plan plan{.output = flags.output};
+  if (is_one_of(plan.output.extension().string(), {".gz", ".zst", ".zip"})) {
+    throw Error{"exports are not compressed, but " + flags.output + " is named so",
+                "Leave the ending off, and compress the result."};
+  }
   const bool one_table =
       flags.format == "csv" && ascii_lower(plan.output.extension().string()) == ".csv";
   plan.is_folder = flags.format == "csv" && !one_table;

@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <limits>
 #include <new>
 
 #include "analysis/views/view.h"
@@ -74,7 +75,7 @@ CLI::App* add_analyze(CLI::App& app, AnalyzeFlags& flags) {
   analyze
       ->add_option("--top", flags.top,
                    "At most this many rows of each table (default: 20, and all in JSON)")
-      ->check(CLI::PositiveNumber)
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
       ->type_name("N");
   analyze->add_flag("--json", flags.json, "Print one JSON object");
   return analyze;

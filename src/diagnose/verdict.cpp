@@ -54,9 +54,9 @@ Sentence about_communication(const analysis::AnalysedRun& run) {
 Verdict gpu_verdict(const analysis::AnalysedRun& run, const analysis::GpuLedger& gpu) {
   const auto fraction = [&](Duration part) { return share(part, gpu.span); };
   const Duration worst = std::max({gpu.idle(), gpu.communication, gpu.memory});
- if (gpu.unobserved > worst && fraction(gpu.unobserved) >= kNotableShare) {
-    return {{"{} of the GPU's time is missing from this input.",
-             {Share{fraction(gpu.unobserved)}}}};
+  if (gpu.unobserved > worst && fraction(gpu.unobserved) >= kNotableShare) {
+    return {
+        {"{} of the GPU's time is missing from this input.", {Share{fraction(gpu.unobserved)}}}};
   }
   if (fraction(worst) < kNotableShare) {
     return {{"The GPU is well fed: it computes {} of the time.", {Share{fraction(gpu.compute)}}},
@@ -173,6 +173,10 @@ Verdict verdict_from_ledgers(const analysis::AnalysedRun& run) {
         {"The GPU was in use for only {} of the {} that the host ran.", {gpu->span, host->span}}};
   }
   if (gpu) return gpu_verdict(run, *gpu);
+  if (run.source.format != Format::kStoker && !run.source.complete) {
+    return {
+        {"This trace is incomplete and has no GPU work, so how well a GPU was fed is unknown."}};
+  }
   return host ? host_verdict(run, *host) : Verdict{{"No training was seen."}};
 }
 

@@ -58,7 +58,7 @@ std::vector<Rank> read_file(const fs::path& file, int position, std::size_t thre
         throw Error{stream.name() + " is in XSpace format, which stoker does not read",
                     "Give it the .trace.json.gz beside this file, or their folder."};
       }
-      throw NotATrace{stream.name(), "it holds neither JSON nor SQLite"};
+      throw NotATrace{stream.name(), "it begins like none of the formats that stoker reads"};
   }
 }
 
@@ -110,6 +110,13 @@ Source combine(const std::vector<FileResult>& results) {
     throw Error{telling->failure.value()};
   }
   Source all{.format = good->source.format};
+  if (std::ranges::any_of(results, [&](const FileResult& result) {
+        return !result.failure && result.source.format != all.format;
+      })) {
+    all.warnings.push_back(
+        {"mixed-inputs",
+         "These files come from different profilers, yet are taken as the ranks of one job."});
+  }
   for (const FileResult& result : results) {
     if (!result.failure) {
       all.complete = all.complete && result.source.complete;

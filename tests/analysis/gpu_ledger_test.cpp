@@ -110,6 +110,14 @@ TEST_CASE("launches without kernels leave the GPU's time unknown") {
   CHECK(warns(run, "launches-without-kernels"));
 }
 
+TEST_CASE("copies are lost if none of their calls has one") {
+  Trace trace;
+  trace.run("a", 0ms, 1ms).call("cudaMemcpy", 2ms, 9ms).run("b", 10ms, 11ms);
+  CHECK(only_gpu(trace.analyse()).unobserved == 8ms);
+  trace.call("cudaMemcpyAsync", 12ms, 13ms).copy("Memcpy HtoD", 13ms, 14ms);
+  CHECK(only_gpu(trace.analyse()).unobserved == 0ms);
+}
+
 TEST_CASE("launches into a graph are not lost kernels") {
   Trace trace;
   trace.run("a", 0ms, 1ms)

@@ -42,7 +42,7 @@ def kineto(steps=3, kernel="gemm", rank=0):
 
 
 def tensorflow():
-    """Two steps of 100 us, each a copy of 10 and a kernel of 50. The names come after the events."""
+    """Two steps of 100 us, each a copy of 10 and a kernel of 50. Names follow the events."""
     events = []
     for step in range(2):
         at, id = 100 * step + 5, str(step + 1)

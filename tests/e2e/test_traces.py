@@ -137,7 +137,25 @@ def test_the_kernels_alone_give_the_markers_steps(tmp_path, name):
 
 def test_the_awaited_rank_comes_first():
     assert kineto("rocm-four-ranks-merged-straggler")["views"]["waits"][0]["rank"] == 3
-    assert analyze(TRACES / "kineto/dlrm-8xv100")["views"]["waits"][0]["rank"] == 7
+    waits = analyze(TRACES / "kineto/dlrm-8xv100")["views"]["waits"]
+    assert waits[0]["rank"] == 7
+    assert analyze(TRACES / "kineto/dlrm-8xv100", "--ranks", 7)["views"]["waits"] == waits[:1]
+
+
+@pytest.mark.parametrize("percent", [25, 60, 70, 80, 90])
+def test_a_real_trace_cut_short_shows_no_more_idle_time_and_only_whole_steps(tmp_path, percent):
+    name = "a100-ddp-rank0of2-nccl-args"
+    text = gzip.decompress((TRACES / f"kineto/{name}.json.gz").read_bytes())
+    (tmp_path / "cut").write_bytes(text[: len(text) * percent // 100])
+    answer = analyze(tmp_path / "cut")
+    (rank,) = answer["ranks"]
+    assert not answer["source"]["complete"]
+    if not rank["gpus"]:
+        assert "unknown" in answer["verdict"]
+        return
+    assert rank["gpus"][0]["idle_us"] < kineto(name)["ranks"][0]["gpus"][0]["idle_us"]
+    for step in range(rank["steps"]["count"]):
+        assert analyze(tmp_path / "cut", "--steps", step)["ranks"][0]["counts"]["kernels"] > 800
 
 
 @pytest.mark.parametrize(

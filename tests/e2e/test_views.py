@@ -69,7 +69,7 @@ def test_from_python_into_pandas(job):
 
 
 def test_python_raises_the_commands_message(tmp_path):
-    with pytest.raises(package.StokerError, match="-missing.json does not exist"):
+    with pytest.raises(package.StokerError, match=r"-missing\.json does not exist"):
         package.analyze("-missing.json")
 
 

@@ -29,6 +29,14 @@ void BlindSpots::find_launches_without_work() {
     }
   }
 
+  // A copy of nothing leaves no trace, so copies count as lost only if there is none at all.
+  const bool shows_copies = std::ranges::any_of(rank_->gpus, [](const Gpu& gpu) {
+    return std::ranges::count(gpu.ops, GpuOpKind::kCopy, &GpuOp::kind) > 0;
+  });
+  const auto leaves_work = [&](CallKind kind) {
+    return kind == CallKind::kKernelLaunch ||
+           (!shows_copies && (kind == CallKind::kCopy || kind == CallKind::kBlockingCopy));
+  };
   ByName<CallKind> kind_of{rank_->names, call_kind};
   std::vector<Instant> lost;
   std::vector<Interval> seen;  // From a launch to the start of its work.
@@ -42,12 +50,13 @@ void BlindSpots::find_launches_without_work() {
         capturing = kind == CallKind::kBeginCapture;
       const bool nested = calls[i].time.end <= launch_until;
       if (const std::optional<Instant> work = began[t][i]) {
-        if (nested && !lost.empty() && !began[t][i - 1]) lost.pop_back();  // The driver has the id.
+        if (nested && !lost.empty() && lost.back() == calls[i - 1].time.begin)
+          lost.pop_back();  // The driver has the id.
         seen.push_back({calls[i].time.begin, *work});
-      } else if (kind == CallKind::kKernelLaunch && !capturing && !nested) {
+      } else if (leaves_work(kind) && !capturing && !nested) {
         lost.push_back(calls[i].time.begin);
       }
-      if (kind == CallKind::kKernelLaunch && !nested) launch_until = calls[i].time.end;
+      if (leaves_work(kind) && !nested) launch_until = calls[i].time.end;
     }
   }
   if (lost.empty()) return;
@@ -59,6 +68,7 @@ void BlindSpots::find_launches_without_work() {
     if (next != seen.end()) after_lost_launches_.push_back({launch, next->end});
   }
   launches_without_work_ = seen.empty() ? lost.size() : after_lost_launches_.size();
+  most_work_is_lost_ = launches_without_work_ > 2 * seen.size();
 }
 
 /// An untimed operation ran after its launch, and between its neighbours in its stream.
@@ -105,6 +115,7 @@ void BlindSpots::add_holes_of_cut_file(const Gpu& gpu, const IntervalSet& gaps,
 }
 
 IntervalSet BlindSpots::within(const Gpu& gpu, const IntervalSet& gaps) const {
+  if (most_work_is_lost_) return gaps;
   std::vector<Interval> spots = after_lost_launches_;
   spots.insert(spots.end(), gpu.opaque.begin(), gpu.opaque.end());
   add_untimed(gpu, spots);

@@ -13,8 +13,11 @@ class BlindSpots {
  public:
   explicit BlindSpots(const Rank& rank);
 
-  /// Kernel launches that left no kernel, though later launches did or none did.
+  /// Launches that left no work, though later launches did or none did.
   [[nodiscard]] std::size_t launches_without_work() const { return launches_without_work_; }
+
+  /// So much is missing that no gap, and no total of GPU time, can be trusted.
+  [[nodiscard]] bool most_work_is_lost() const { return most_work_is_lost_; }
 
   /// The part of `gaps`, in which nothing is seen to run on `gpu`, that cannot be trusted.
   [[nodiscard]] IntervalSet within(const Gpu& gpu, const IntervalSet& gaps) const;
@@ -27,6 +30,7 @@ class BlindSpots {
 
   const Rank* rank_;
   std::size_t launches_without_work_ = 0;
+  bool most_work_is_lost_ = false;
   std::vector<Interval> after_lost_launches_;
 };
 

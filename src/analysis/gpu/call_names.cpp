@@ -8,10 +8,9 @@ CallKind call_kind(std::string_view name) {
   if (contains_any(name, {"LaunchKernel", "LaunchCooperativeKernel", "GraphLaunch"})) {
     return CallKind::kKernelLaunch;
   }
-  if (contains(name, "Synchronize") ||
-      (contains(name, "Memcpy") && !contains_any(name, {"Async", "Node"}))) {
-    return CallKind::kBlocking;
-  }
+  if (contains(name, "Synchronize")) return CallKind::kBlocking;
+  if (contains(name, "Memcpy") && !contains(name, "Node"))
+    return contains(name, "Async") ? CallKind::kCopy : CallKind::kBlockingCopy;
   if (contains_any(name,
                    {"Malloc", "Alloc", "Free", "HostRegister", "HostUnregister", "MemCreate",
                     "MemRelease", "MemMap", "MemUnmap", "MemSetAccess", "MemAddressReserve"})) {

@@ -9,6 +9,8 @@ namespace stoker::analysis {
 enum class CallKind : std::uint8_t {
   kOther,
   kKernelLaunch,
+  kCopy,
+  kBlockingCopy,
   kBlocking,  ///< Returns only when the GPU has caught up.
   kAllocation,
   kStreamWait,

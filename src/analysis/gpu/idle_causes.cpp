@@ -53,7 +53,8 @@ Timeline<IdleCause> IdleCauses::gpu_related_work(const Thread& thread) {
   Parts calls;
   for (const Slice& call : thread.calls) {
     const CallKind kind = kind_of_(call.name);
-    if (kind == CallKind::kBlocking) calls.push_back({call.time, IdleCause::kSync});
+    if (kind == CallKind::kBlocking || kind == CallKind::kBlockingCopy)
+      calls.push_back({call.time, IdleCause::kSync});
     if (kind == CallKind::kAllocation) calls.push_back({call.time, IdleCause::kAllocation});
   }
   return Timeline<IdleCause>::innermost(std::move(calls))

@@ -65,6 +65,28 @@ Instant horizon_of(const Rank& rank) {
   return latest;
 }
 
+/// Kineto writes its buffers in no order of time, so a step before the horizon can lack work too.
+void drop_cut_steps(const Rank& rank, std::vector<Interval>& times) {
+  constexpr double kWholeShare = 0.9;
+  std::vector<Instant> launches;
+  for (const Gpu& gpu : rank.gpus) {
+    for (const GpuOp& op : gpu.ops) {
+      if (op.launch) launches.push_back(rank.call(op.launch).time.begin);
+    }
+  }
+  std::ranges::sort(launches);
+  const auto work_of = [&](Interval time) {
+    return static_cast<double>(std::ranges::lower_bound(launches, time.end) -
+                               std::ranges::lower_bound(launches, time.begin));
+  };
+  double most = 0;
+  for (const Interval time : times) most = std::max(most, work_of(time));
+  const Instant horizon = horizon_of(rank);
+  std::erase_if(times, [&](Interval time) {
+    return time.end > horizon || work_of(time) < kWholeShare * most;
+  });
+}
+
 /// A host that runs ahead finishes its steps sooner than the GPU does, and its times mislead. Then
 /// each step lasts from the end of the GPU's work for the step before to the end of its own.
 void time_on_gpu_if_behind(const Rank& rank, Steps& steps) {
@@ -154,10 +176,7 @@ Steps find_steps(const Rank& rank, const std::vector<bool>& evaluation) {
   std::ranges::stable_sort(training, {}, [](const Phase& phase) { return phase.time.end; });
 
   Found found = choose_boundaries(rank, training);
-  if (rank.damage.cut_short) {
-    std::erase_if(found.times,
-                  [horizon = horizon_of(rank)](Interval time) { return time.end > horizon; });
-  }
+  if (rank.damage.cut_short) drop_cut_steps(rank, found.times);
   if (found.times.empty()) return {};
 
   Steps steps{.source = found.source};

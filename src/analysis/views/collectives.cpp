@@ -1,5 +1,7 @@
 #include "analysis/collectives.h"
 
+#include <set>
+
 #include "analysis/views/tally.h"
 #include "analysis/views/view.h"
 
@@ -74,11 +76,24 @@ class Matched final : public View {
   explicit Matched(Table (*tabulate)(const Collectives::Calls&)) : tabulate_(tabulate) {}
 
   void add(const AnalysedRank& analysed) override { collectives_.add(analysed); }
-  Table finish() override { return tabulate_(std::move(collectives_).match()); }
+  void add_for_comparison(const AnalysedRank& analysed) override {
+    collectives_.add(analysed);
+    unwanted_.insert(analysed.rank().rank);
+  }
+
+  Table finish() override {
+    Collectives::Calls calls = std::move(collectives_).match();
+    for (auto& series : calls)
+      std::erase_if(series.second,
+                    [&](const auto& entry) { return unwanted_.contains(entry.first.rank); });
+    std::erase_if(calls, [](const auto& series) { return series.second.empty(); });
+    return tabulate_(calls);
+  }
 
  private:
   Table (*tabulate_)(const Collectives::Calls&);
   Collectives collectives_;
+  std::set<int> unwanted_;
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ struct Operator {
 class Operators final : public View {
  public:
   void add(const AnalysedRank& analysed) override {
-    shows_gpu_ = shows_gpu_ || !analysed.gpus().empty();
+    shows_gpu_ = shows_gpu_ || analysed.shows_gpu_work();
     RankTotals<Operator> own{analysed.rank().names};
     walk_operators(analysed, [&](const OperatorCall& call) {
       Operator& sum = own[call.slice->name];

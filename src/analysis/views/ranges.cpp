@@ -70,7 +70,7 @@ class Ranges final : public View {
  public:
   void add(const AnalysedRank& analysed) override {
     const Rank& rank = analysed.rank();
-    shows_gpu_ = shows_gpu_ || !rank.gpus.empty();
+    shows_gpu_ = shows_gpu_ || analysed.shows_gpu_work();
     std::map<std::size_t, LaunchSums> sums;
     for (std::size_t thread = 0; thread < rank.threads.size(); ++thread) {
       if (!analysed.launches(thread).empty()) sums.emplace(thread, analysed.launches(thread));

@@ -20,6 +20,8 @@ class View {
   virtual ~View() = default;
 
   virtual void add(const AnalysedRank& analysed) = 0;
+  /// A rank that was not asked for, and gets no row.
+  virtual void add_for_comparison(const AnalysedRank& /*analysed*/) {}
   /// The table's name is filled in by the caller.
   virtual Table finish() = 0;
 };

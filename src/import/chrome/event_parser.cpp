@@ -39,7 +39,8 @@ std::optional<std::int64_t> integer(json::value& value) {
   constexpr std::size_t kSafeDigits = 18;
   std::int64_t number = 0;
   std::size_t at = 0;
-  for (; at < std::min(token.size(), kSafeDigits) && is_digit(token[at]); ++at) number = (number * 10) + (token[at] - '0');
+  for (; at < std::min(token.size(), kSafeDigits) && is_digit(token[at]); ++at)
+    number = (number * 10) + (token[at] - '0');
   if (at > 0 && at < kSafeDigits) return number;
   if (token.starts_with('"')) token.remove_prefix(1);
   return leading_number(token);

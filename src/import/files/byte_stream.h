@@ -24,7 +24,7 @@ class ByteStream {
   ByteStream& operator=(ByteStream&&) = delete;
   ~ByteStream();
 
-  /// The first bytes of the content, for telling its format. Only before the first `read`.
+  /// The first bytes of the content, for telling its format.
   [[nodiscard]] std::string_view head() const { return head_; }
 
   /// Fills `out`, unless the content ends first. Throws `Error` past the limits on size.

@@ -124,6 +124,17 @@ sqlite::Database unpack(ByteStream& stream) {
   return database;
 }
 
+/// From SQLite's header: the size of a page, at byte 16, times their number, at byte 28.
+std::uint64_t stated_size(std::string_view header) {
+  const auto big_endian = [&](std::size_t at, std::size_t size) {
+    std::uint64_t value = 0;
+    for (const char byte : header.substr(std::min(at, header.size()), size))
+      value = (value << 8U) | static_cast<unsigned char>(byte);
+    return value;
+  };
+  return big_endian(16, 2) * big_endian(28, 4);
+}
+
 template <typename Open>
 std::vector<Rank> read_opened(const Open& open, const std::string& name, int default_rank,
                               Source& source) {
@@ -171,6 +182,12 @@ std::vector<Rank> read_nsys_export(const fs::path& file, ByteStream& stream, int
   std::vector<Rank> ranks =
       read_opened([&] { return in_place ? sqlite::Database::to_read(file) : unpack(stream); },
                   stream.name(), default_rank, source);
+  if (source.complete &&
+      (in_place ? fs::file_size(file) : stream.bytes_out()) < stated_size(stream.head())) {
+    source.add_damage(
+        "truncated",
+        stream.name() + " is cut short, though the tables that stoker reads are whole.");
+  }
   if (stream.broken() && source.complete) {
     source.add_damage(
         "damaged-compression",
