@@ -62,8 +62,11 @@ constexpr double share(Duration part, Duration whole) {
                             : 0.0;
 }
 
+/// Stops at the limit of time.
 constexpr Duration scaled(Duration duration, double factor) {
-  return Duration{static_cast<std::int64_t>(static_cast<double>(duration.count()) * factor)};
+  constexpr auto kLimit = static_cast<double>(kMaxNanoseconds);
+  return Duration{static_cast<std::int64_t>(
+      std::clamp(static_cast<double>(duration.count()) * factor, -kLimit, kLimit))};
 }
 
 constexpr double seconds_of(Duration duration) {

@@ -51,11 +51,7 @@ launch::Ending record(const RunFlags& flags, launch::Command command,
 /// Whatever goes wrong here, the job's exit status stands.
 void explain(const RunFlags& flags, const launch::NewRecording& recording,
              const launch::Ending& ending) {
-  try {
-    recording.finish(ending);
-  } catch (
-      const std::system_error&) {  // NOLINT(bugprone-empty-catch): the answer says "unfinished".
-  }
+  recording.finish(ending);
   try {
     const analysis::AnalysedRun run =
         analyse({recording.folder()}, {.views = default_views(flags.json)});

@@ -16,7 +16,7 @@ class OutputFile {
   }
 
   void write(std::string_view bytes) {
-    stream_.write(bytes.data(), std::ssize(bytes));
+    stream_ << bytes;
     check();
   }
   void close() {

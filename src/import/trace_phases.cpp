@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/interval_set.h"
 #include "import/trace_names.h"
@@ -202,10 +203,10 @@ class LoopFinder {
   /// `iter()` belongs to the loader of the fetch that follows it.
   void name_loader_starts() {
     std::uint32_t next = 0;
-    for (auto phase = phases_.rbegin(); phase != phases_.rend(); ++phase) {
-      if (phase->kind != PhaseKind::kData) continue;
-      if (phase->starts_pass) phase->subject = next;
-      next = phase->subject;
+    for (Phase& phase : std::views::reverse(phases_)) {
+      if (phase.kind != PhaseKind::kData) continue;
+      if (phase.starts_pass) phase.subject = next;
+      next = phase.subject;
     }
   }
 

@@ -108,7 +108,11 @@ void NewRecording::attach_to(Command& command) const {
 
 void NewRecording::finish(const Ending& ending) const {
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - started_;
-  wire::create_outcome(folder_, {ending.exit_code, ending.signal, took.count()});
+  try {
+    wire::create_outcome(folder_, {ending.exit_code, ending.signal, took.count()});
+  } catch (const std::system_error&) {
+    return;  // Whoever reads the recording is told that it has no end.
+  }
 }
 
 void NewRecording::discard() const {

@@ -29,39 +29,47 @@ void sort_events(std::vector<Event>& events, const StringTable& names) {
   });
 }
 
-bool counts_from_far_away(const Rank& rank) {
-  bool any = false;
-  bool all_far = true;
-  const auto look = [&](const auto& events) {
-    for (const auto& event : events) {
-      if (event.time.begin <= Instant{}) continue;
-      any = true;
-      all_far = all_far && event.time.begin >= kFarFromZero;
-      return;
-    }
-  };
-  for (const Gpu& gpu : rank.gpus) look(gpu.ops);
-  for (const Thread& thread : rank.threads) {
-    look(thread.calls);
-    look(thread.operators);
+/// Calls `visit` with each of a trace's lists of events.
+template <typename SomeRank, typename Visit>
+void for_each_list(SomeRank& rank, const Visit& visit) {
+  for (auto& gpu : rank.gpus) visit(gpu.ops);
+  for (auto& thread : rank.threads) {
+    for (auto* slices :
+         {&thread.operators, &thread.annotations, &thread.frames, &thread.calls, &thread.os_calls})
+      visit(*slices);
   }
-  return any && all_far;
+  visit(rank.syncs);
+}
+
+/// When an event can have begun, going by where most of them did.
+Interval plausible_times(const Rank& rank) {
+  Interval all{kAllTime.end, kAllTime.begin};
+  for_each_list(rank, [&](const auto& events) {
+    for (const auto& event : events) all = all.hull(event.time);
+  });
+  if (all.empty() || (all.begin > Instant{} && all.length() < kMaxEventLength)) return kAllTime;
+
+  std::vector<Instant> begins;
+  for_each_list(rank, [&](const auto& events) {
+    for (const auto& event : events) {
+      if (event.time.begin > Instant{}) begins.push_back(event.time.begin);
+    }
+  });
+  if (begins.empty()) begins.push_back(all.begin);
+  const auto middle = begins.begin() + (std::ssize(begins) / 2);
+  std::ranges::nth_element(begins, middle);
+  const bool zero_is_lost = *std::ranges::min_element(begins) >= kFarFromZero;
+  return {std::max(*middle - kMaxEventLength, zero_is_lost ? instant_at(1) : kAllTime.begin),
+          *middle + kMaxEventLength};
 }
 
 void set_aside_untimed(Rank& rank) {
-  const bool zero_is_lost = counts_from_far_away(rank);
-  const auto untimed = [&](const auto& event) {
-    return zero_is_lost && event.time.begin <= Instant{};
-  };
-  for (Gpu& gpu : rank.gpus) {
+  const Interval plausible = plausible_times(rank);
+  if (plausible == kAllTime) return;
+  const auto untimed = [&](const auto& event) { return !plausible.contains(event.time.begin); };
+  for (Gpu& gpu : rank.gpus)
     std::ranges::copy_if(gpu.ops, std::back_inserter(gpu.untimed), untimed);
-    std::erase_if(gpu.ops, untimed);
-  }
-  for (Thread& thread : rank.threads) {
-    for (auto* slices : {&thread.operators, &thread.annotations, &thread.frames, &thread.calls}) {
-      std::erase_if(*slices, untimed);
-    }
-  }
+  for_each_list(rank, [&](auto& events) { std::erase_if(events, untimed); });
 }
 
 void link_launches(Rank& rank) {
@@ -124,15 +132,8 @@ void sort_phases(std::vector<Phase>& phases) {
 void seal(Rank& rank) {
   std::ranges::sort(rank.threads, {}, [](const Thread& t) { return std::pair{t.pid, t.tid}; });
   set_aside_untimed(rank);
-  for (Thread& thread : rank.threads) {
-    for (auto* slices : {&thread.operators, &thread.annotations, &thread.frames, &thread.calls,
-                         &thread.os_calls}) {
-      sort_events(*slices, rank.names);
-    }
-    sort_phases(thread.phases);
-  }
-  for (Gpu& gpu : rank.gpus) sort_events(gpu.ops, rank.names);
-  sort_events(rank.syncs, rank.names);
+  for_each_list(rank, [&](auto& events) { sort_events(events, rank.names); });
+  for (Thread& thread : rank.threads) sort_phases(thread.phases);
   for (Counter& counter : rank.counters) {
     sort_runs(counter.points, [](const auto& a, const auto& b) { return a.at < b.at; });
   }

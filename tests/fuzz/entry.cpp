@@ -3,10 +3,6 @@
 
 #include "fuzz/targets.h"
 
-#ifndef STOKER_FUZZ_TARGET
-#define STOKER_FUZZ_TARGET survives_trace
-#endif
-
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   if (!stoker::testing::STOKER_FUZZ_TARGET({reinterpret_cast<const char*>(bytes), size}))

@@ -17,6 +17,14 @@ for reader in ("trace", "nsys", "recording"):
 bare = [event for event in samples.kineto(6)["traceEvents"] if event.get("cat") == "kernel"]
 for name, trace in dict(kineto=samples.kineto(2), bare=bare, xla=samples.tensorflow()).items():
     (folder / "trace" / name).write_text(json.dumps(trace))
+# Small inputs run many times as fast. Some of these are at the ends of time.
+events = samples.kineto(1)["traceEvents"]
+for first in range(len(events)):
+    part = events[first : first + 3] * 2
+    far = [{**event, "ts": (-1) ** i * 3999999999999999} for i, event in enumerate(part)]
+    for name, trace in dict(part=part, far=far).items():
+        text = json.dumps({"baseTimeNanoseconds": 4 * 10**18, "traceEvents": trace})
+        (folder / "trace" / f"{name}{first}").write_text(text)
 (folder / "trace/gzip").write_bytes(gzip.compress(json.dumps(bare).encode()))
 
 (folder / "nsys/export").unlink(missing_ok=True)

@@ -140,8 +140,9 @@ TEST_CASE("in a cut file, a gap over missing calls is unobserved") {
 }
 
 TEST_CASE("untimed kernels are counted, and their place is unobserved") {
-  for (const char* lost : {R"("ts": 0, "dur": 0)", R"("ts": 0, "dur": 5)",
-                           R"("ts": 5400000000, "dur": -1)", R"("ts": null)"}) {
+  for (const char* lost :
+       {R"("ts": 0, "dur": 0)", R"("ts": 0, "dur": 5)", R"("ts": 5400000000, "dur": -1)",
+        R"("ts": null)", R"("ts": 3999999999999999, "dur": 5)"}) {
     Trace trace;
     trace.run("a", 0ms, 1ms).launch(2ms);
     trace.raw(fmt::format(

@@ -12,53 +12,67 @@ namespace {
 // this missing between two launches means that a part of the file is.
 constexpr std::int64_t kMostIdsLeftOut = 32;
 
+using WorkStarts = std::vector<std::optional<Instant>>;
+
+/// For each call of each thread, when its work began; for untimed work, at once.
+std::vector<WorkStarts> work_starts(const Rank& rank) {
+  std::vector<WorkStarts> began(rank.threads.size());
+  for (std::size_t t = 0; t < began.size(); ++t) began[t].resize(rank.threads[t].calls.size());
+  for (const Gpu& gpu : rank.gpus) {
+    for (const GpuOp& op : gpu.untimed) {
+      if (op.launch) began[op.launch.thread][op.launch.index] = rank.call(op.launch).time.end;
+    }
+    for (const GpuOp& op : gpu.ops) {
+      if (!op.launch) continue;
+      std::optional<Instant>& first = began[op.launch.thread][op.launch.index];
+      if (!first) first = op.time.begin;
+    }
+  }
+  return began;
+}
+
+struct Launches {
+  std::vector<Instant> lost;
+  std::vector<Interval> seen;  // From a launch to the start of its work.
+
+  void add(const std::vector<Slice>& calls, const WorkStarts& began, ByName<CallKind>& kind_of,
+           bool copies_count) {
+    bool capturing = false;  // Launches then go into a graph, and run nothing.
+    Interval outer{kAllTime.begin, kAllTime.begin};
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      const CallKind kind = kind_of(calls[i].name);
+      if (kind == CallKind::kBeginCapture || kind == CallKind::kEndCapture)
+        capturing = kind == CallKind::kBeginCapture;
+      const bool copies = kind == CallKind::kCopy || kind == CallKind::kBlockingCopy;
+      const bool leaves_work = kind == CallKind::kKernelLaunch || (copies && copies_count);
+      const bool nested = calls[i].time.end <= outer.end;
+      if (const std::optional<Instant> work = began[i]) {
+        // The driver's call inside the runtime's has the id.
+        if (nested && !lost.empty() && lost.back() == outer.begin) lost.pop_back();
+        seen.push_back({calls[i].time.begin, *work});
+      } else if (leaves_work && !capturing && !nested) {
+        lost.push_back(calls[i].time.begin);
+      }
+      if (leaves_work && !nested) outer = calls[i].time;
+    }
+  }
+};
+
 }  // namespace
 
 BlindSpots::BlindSpots(const Rank& rank) : rank_(&rank) { find_launches_without_work(); }
 
 void BlindSpots::find_launches_without_work() {
-  // For each call, when its work began; for untimed work, at once.
-  std::vector<std::vector<std::optional<Instant>>> began;
-  for (const Thread& thread : rank_->threads) began.emplace_back(thread.calls.size());
-  for (const Gpu& gpu : rank_->gpus) {
-    for (const GpuOp& op : gpu.untimed) {
-      if (op.launch) began[op.launch.thread][op.launch.index] = rank_->call(op.launch).time.end;
-    }
-    for (auto op = gpu.ops.rbegin(); op != gpu.ops.rend(); ++op) {
-      if (op->launch) began[op->launch.thread][op->launch.index] = op->time.begin;
-    }
-  }
-
   // A copy of nothing leaves no trace, so copies count as lost only if there is none at all.
   const bool shows_copies = std::ranges::any_of(rank_->gpus, [](const Gpu& gpu) {
     return std::ranges::count(gpu.ops, GpuOpKind::kCopy, &GpuOp::kind) > 0;
   });
-  const auto leaves_work = [&](CallKind kind) {
-    return kind == CallKind::kKernelLaunch ||
-           (!shows_copies && (kind == CallKind::kCopy || kind == CallKind::kBlockingCopy));
-  };
+  const std::vector<WorkStarts> began = work_starts(*rank_);
   ByName<CallKind> kind_of{rank_->names, call_kind};
-  std::vector<Instant> lost;
-  std::vector<Interval> seen;  // From a launch to the start of its work.
-  for (std::size_t t = 0; t < rank_->threads.size(); ++t) {
-    const std::vector<Slice>& calls = rank_->threads[t].calls;
-    bool capturing = false;  // Launches then go into a graph, and run nothing.
-    Instant launch_until = kAllTime.begin;
-    for (std::size_t i = 0; i < calls.size(); ++i) {
-      const CallKind kind = kind_of(calls[i].name);
-      if (kind == CallKind::kBeginCapture || kind == CallKind::kEndCapture)
-        capturing = kind == CallKind::kBeginCapture;
-      const bool nested = calls[i].time.end <= launch_until;
-      if (const std::optional<Instant> work = began[t][i]) {
-        if (nested && !lost.empty() && lost.back() == calls[i - 1].time.begin)
-          lost.pop_back();  // The driver has the id.
-        seen.push_back({calls[i].time.begin, *work});
-      } else if (leaves_work(kind) && !capturing && !nested) {
-        lost.push_back(calls[i].time.begin);
-      }
-      if (leaves_work(kind) && !nested) launch_until = calls[i].time.end;
-    }
-  }
+  Launches launches;
+  for (std::size_t t = 0; t < began.size(); ++t)
+    launches.add(rank_->threads[t].calls, began[t], kind_of, !shows_copies);
+  auto& [lost, seen] = launches;
   if (lost.empty()) return;
 
   // The last launches of a trace often had not run when it stopped. That hides nothing.

@@ -113,12 +113,12 @@ std::string demangled(std::string_view name) {
   return plain ? plain.get() : text;
 }
 
-KernelTraits traits_of_kernel(std::string_view raw) {
-  const std::string name = searchable(raw);
-  KernelTraits traits{.kind = kind_of(name)};
+KernelTraits traits_of_kernel(std::string_view name) {
+  const std::string words = searchable(name);
+  KernelTraits traits{.kind = kind_of(words)};
   if (traits.is_matrix_work()) {
-    traits.precision = precision_of(name);
-    traits.tensor_cores = uses_tensor_cores(name);
+    traits.precision = precision_of(words);
+    traits.tensor_cores = uses_tensor_cores(words);
   } else if (traits.kind) {
     traits.tensor_cores = false;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <unordered_map>
 
@@ -149,17 +150,17 @@ void mark_turns(std::span<const Phase> phases, std::vector<bool>& evaluation) {
 
   // Starts and batches fetched ahead go with what their loader is next used for.
   std::map<std::uint32_t, bool> latest;
-  for (auto turn = turns.rbegin(); turn != turns.rend(); ++turn) {
-    bool& evaluates = latest[loader_of(*turn)];
-    if (decides(*turn)) {
+  for (const Turn& turn : std::views::reverse(turns)) {
+    bool& evaluates = latest[loader_of(turn)];
+    if (decides(turn)) {
       const bool never_trains =
-          !training_loaders.empty() && !training_loaders.contains(loader_of(*turn));
-      evaluates = !turn->trains && (turn->evaluates || never_trains);
-      for (std::size_t i = turn->first; evaluates && i < turn->end; ++i) {
+          !training_loaders.empty() && !training_loaders.contains(loader_of(turn));
+      evaluates = !turn.trains && (turn.evaluates || never_trains);
+      for (std::size_t i = turn.first; evaluates && i < turn.end; ++i) {
         evaluation[i] = phases[i].kind == PhaseKind::kForward;
       }
     }
-    evaluation[turn->first] = evaluates;
+    evaluation[turn.first] = evaluates;
   }
   // The end of a pass goes with what it was last used for.
   for (const Turn& turn : turns) {

@@ -129,13 +129,12 @@ void mark_unsteady(const Rank& rank, Steps& steps) {
     rest = rest.first(rest.size() - 1);
   }
   // Markers begin after the profiler's own warm-up, and a slow step among them is real.
-  const bool starts_cold = rank.covers_start;
   const double factor = steps.source == StepSource::kMarkers ? 2 * kWarmUpFactor : kWarmUpFactor;
   const Duration slow = scaled(median_duration(rest.subspan(1)), factor);
   const std::size_t most =
       std::max<std::size_t>(std::min<std::size_t>(rest.size() - 1, 1), rest.size() / 5);
   for (std::size_t i = 0; i < most; ++i) {
-    if (rest[i].duration <= slow && !(starts_cold && i == 0)) break;
+    if (rest[i].duration <= slow && (i > 0 || !rank.covers_start)) break;
     rest[i].steady = false;
   }
 }

@@ -166,9 +166,7 @@ Job job_of(const fs::path& path, const wire::Folder& folder) {
   if (folder.outcome) {
     job.exit_code = folder.outcome->exit_code;
     job.signal = folder.outcome->signal;
-    const double seconds =
-        std::clamp(folder.outcome->seconds, 0.0, seconds_of(Duration{kMaxNanoseconds}));
-    job.duration = scaled(std::chrono::seconds{1}, seconds);
+    job.duration = scaled(std::chrono::seconds{1}, folder.outcome->seconds);
   }
   return job;
 }
