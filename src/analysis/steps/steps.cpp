@@ -81,9 +81,23 @@ void drop_cut_steps(const Rank& rank, std::vector<Interval>& times) {
   };
   double most = 0;
   for (const Interval time : times) most = std::max(most, work_of(time));
+
+  // The best step may lack a part too: then a quarter of a long forward or backward launches
+  // nothing.
+  constexpr Duration kLongPhase = std::chrono::milliseconds{10};
+  IntervalSet silent;
+  for (const Phase& phase : rank.phases()) {
+    const bool runs_model = phase.kind == PhaseKind::kForward || phase.kind == PhaseKind::kBackward;
+    if (launches.empty() || !runs_model || phase.time.length() < kLongPhase) continue;
+    const Duration quarter = phase.time.length() / 4;
+    for (Instant at = phase.time.begin; at + quarter <= phase.time.end; at += quarter) {
+      if (work_of({at, at + quarter}) == 0) silent.append(phase.time);
+    }
+  }
   const Instant horizon = horizon_of(rank);
   std::erase_if(times, [&](Interval time) {
-    return time.end > horizon || work_of(time) < kWholeShare * most;
+    return time.end > horizon || work_of(time) < kWholeShare * most ||
+           silent.total_within(time) > Duration{};
   });
 }
 
