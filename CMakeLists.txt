@@ -31,10 +31,11 @@ if(STOKER_SANITIZE)
 endif()
 
 include(cmake/Libraries.cmake)
+include(cmake/Nvidia.cmake)
 include(cmake/Folder.cmake)
 include(cmake/Install.cmake)
 
-foreach(folder base wire sqlite inject model import devices analysis diagnose launch report export cli)
+foreach(folder base wire sqlite inject model import devices analysis diagnose launch doctor report export cli)
   add_subdirectory(src/${folder})
 endforeach()
 

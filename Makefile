@@ -10,7 +10,8 @@ CMAKE_FLAGS := CMAKE_COMPILE_WARNING_AS_ERROR=ON STOKER_TESTS=ON \
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.h')
 
 .SECONDARY:
-.PHONY: demo install wheel test test-cpp test-sanitized test-python lint format bench fuzz clean
+.PHONY: demo install wheel test test-cpp test-sanitized test-threads test-python \
+        lint format bench fuzz clean
 .NOTPARALLEL:
 
 demo: install
@@ -28,7 +29,7 @@ wheel: .venv/dev.stamp
 	$(PIP) wheel --quiet --no-build-isolation --no-deps --wheel-dir dist . -Cbuild-dir=build/release
 	@ls dist/*.whl
 
-test: test-cpp test-sanitized test-python
+test: test-cpp test-sanitized test-threads test-python
 
 test-cpp: install
 	cmake --build build/release --target stoker_tests
@@ -40,8 +41,18 @@ test-sanitized: .venv/dev.stamp
 	cmake --build build/sanitized --target stoker_tests
 	build/sanitized/tests/stoker_tests
 
-test-python: install
-	.venv/bin/python -m pytest
+test-threads: .venv/dev.stamp
+	cmake -S . -B build/threads -G Ninja --log-level=WARNING -DSTOKER_SANITIZE=thread \
+	  $(addprefix -D,$(CMAKE_FLAGS))
+	cmake --build build/threads --target recorder_stress
+	rm -rf build/threads/recording && mkdir build/threads/recording
+	STOKER_RECORDING=build/threads/recording TSAN_OPTIONS=halt_on_error=1 \
+	  setarch -R build/threads/tests/fakes/recorder_stress
+
+test-python: install .venv/test.stamp build/cuda-12/stamp build/cuda-13/stamp
+	cmake --build build/release --target fakes
+	.venv/bin/python -m pytest -n 2 -m 'not alone'
+	.venv/bin/python -m pytest -m alone
 
 lint: install .venv/lint.stamp
 	clang-format --dry-run --Werror $(CXX_FILES)
@@ -56,8 +67,8 @@ format: .venv/lint.stamp
 	ruff check --fix-only --quiet .
 	ruff format --quiet .
 
-bench: install build/hta/stamp
-	cmake --build build/release --target peak_memory bare_pass
+bench: install .venv/bench.stamp build/hta/stamp
+	cmake --build build/release --target peak_memory bare_pass native_events
 	.venv/bin/python bench/recording_overhead.py
 	.venv/bin/python bench/analysis_speed.py
 	.venv/bin/python bench/hta_differences.py
@@ -87,6 +98,14 @@ clean:
 
 .venv/%.stamp: requirements-%.txt | .venv/bin/python
 	$(PIP) install --quiet -r $<
+	touch $@
+
+# NVIDIA's own driver, runtime and CUPTI, which do part of their work without a GPU.
+build/cuda-12/stamp: CUDA_PINS = cuda-cupti=12.9 cuda-cudart=12.9 cuda-cudart_linux-64=12.9
+build/cuda-13/stamp: CUDA_PINS = cuda-cupti=13.2 cuda-cudart=13.2 cuda-cudart_linux-64=13.2 \
+                                 cuda-compat-impl=595
+build/cuda-%/stamp: | .venv/dev.stamp
+	.venv/bin/python cmake/fetch_libraries.py --no-deps $(@D) $(CUDA_PINS)
 	touch $@
 
 # The peer lives apart, since it needs an older pandas than ours.

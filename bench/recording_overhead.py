@@ -1,43 +1,72 @@
-"""What `stoker run` adds to a bare run of the same command."""
+"""What `stoker run` adds to a bare run of the same command, beside torch.profiler and py-spy."""
 
 from __future__ import annotations
 
+import json
 import os
-import re
 import statistics
 import sys
 import tempfile
+from pathlib import Path
+from typing import Any
 
-from measure import ROOT, SHARED, STOKER, Command, Run, begin, in_turns, ratio
+from measure import ROOT, STOKER, Command, Run, begin, in_turns, ratio, run
 
-WORKLOADS = ("compute_bound.py", "accumulation.py", "tiny_batches.py")
-ROUNDS = 5
-
-
-def pair(command: Command) -> list[list[Run]]:
-    return in_turns([command, [STOKER, "run", "--", *command]], ROUNDS)
+ROUNDS = 7
+RECORD: Command = [STOKER, "run", "--"]
+PY_SPY: Command = [Path(sys.executable).parent / "py-spy", "record", "-o", "spy.svg", "--"]
+STEP_SECONDS = 0.01
 
 
-def loop_seconds(runs: list[Run]) -> list[float]:
-    return [float(re.findall(r"seconds=(\S+)", one.stdout)[0]) for one in runs]
+def printed(one: Run) -> Any:
+    return json.loads(next(line for line in one.stdout.splitlines() if line.startswith("{")))
+
+
+def pair_with_peers() -> list[Any]:
+    """Returns what the recorded runs printed."""
+    job: Command = [sys.executable, ROOT / "bench/steady_steps.py"]
+    tools: dict[str, Command] = {
+        "a second bare run": job,
+        "stoker run": [*RECORD, *job],
+        "torch.profiler": [*job, "profile"],
+        "py-spy": [*PY_SPY, *job],
+    }
+    bare, *others = (
+        [printed(one) for one in runs] for runs in in_turns([job, *tools.values()], ROUNDS)
+    )
+    steps = [one["step"] for one in bare]
+    print(f"  A step of {statistics.median(steps) * 1e3:.1f} ms takes, over a bare run:")
+    for name, runs in zip(tools, others):
+        print(f"    {name:<26}{ratio([one['step'] for one in runs], steps)}")
+    return others[1]
 
 
 def main() -> None:
-    begin("Recording, over a bare run")
-    for name in WORKLOADS:
-        bare, recorded = pair([sys.executable, SHARED / "workloads" / name])
-        print(f"  {name:<20} the loop takes {ratio(loop_seconds(recorded), loop_seconds(bare))}")
+    begin("Recording")
+    recorded = pair_with_peers()
 
-    # Noise between runs hides a cost of 1%, so it is also measured where it is the larger part.
-    bare, recorded = pair([sys.executable, ROOT / "bench/empty_steps.py"])
-    before, after = (min(float(one.stdout) for one in runs) for runs in (bare, recorded))
-    print(f"  an empty step        {after - before:.1f} us more ({before:.0f} us bare)")
+    # Noise between runs hides a cost of 1%, so each part is also measured by itself.
+    hooks = printed(run([*RECORD, sys.executable, ROOT / "bench/hook_cost.py"]))
+    print(f"  The hooks, on a step that takes {hooks.pop('bare'):.0f} us bare:")
+    for name, added in hooks.items():
+        print(f"    {name:<26}{added:.1f} us")
+    print("  Other threads, as a share of one core:")
+    cores = {
+        name: statistics.median(one["cores"][name] for one in recorded)
+        for name in recorded[0]["cores"]
+    }
+    for name, share in cores.items():
+        print(f"    {'the machine sampler' if name == 'stoker' else name:<26}{share:.2%}")
+    on_thread = (hooks["all"] + recorded[0]["modules"] * hooks["inner module"]) / 1e6 / STEP_SECONDS
+    print(f"  Of a 10 ms step of that model, on its thread: {on_thread:.2%}")
+    print(f"  With no core free for the other threads: {on_thread + sum(cores.values()):.2%}")
+    event = run([*RECORD, ROOT / "build/release/bench/native_events"]).stdout.strip()
+    print(f"  One NVTX call: {event} ns")
 
-    bare, recorded = pair(
-        [sys.executable, "-c", "import torch; torch.nn.Identity()(torch.ones(1))"]
-    )
-    added = statistics.median(b.seconds - a.seconds for a, b in zip(bare, recorded))
-    print(f"  start and end        {added * 1e3:.0f} ms more")
+    start = [sys.executable, "-c", "import torch; torch.nn.Identity()(torch.ones(1))"]
+    bare, ours = in_turns([start, [*RECORD, *start]], 3 * ROUNDS)
+    added = statistics.median(b.seconds - a.seconds for a, b in zip(bare, ours))
+    print(f"  Start and end together: {added * 1e3:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -10,10 +10,13 @@ from __future__ import annotations
 from importlib.metadata import version
 
 from ._analyze import StokerError, analyze
+from ._marks import metric, step
+from ._marks import range as range
 from ._results import Analysis, Counts, Finding, Gpu, HostTime, Notice, Rank, Site, Source, Steps
 from ._table import Table
 
 __version__ = version("stoker")
+# Without `range`, which `import *` would put in the place of the built-in one.
 __all__ = [
     "Analysis",
     "Counts",
@@ -28,4 +31,6 @@ __all__ = [
     "StokerError",
     "Table",
     "analyze",
+    "metric",
+    "step",
 ]

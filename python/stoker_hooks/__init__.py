@@ -26,7 +26,7 @@ def install(folder: str) -> None:
         try:
             from .attach import attach_to_torch
 
-            attach_to_torch(folder)
+            attach_to_torch()
         except Exception as error:
             if not os.path.exists(os.path.join(folder, "failed")):
                 _leave_marker(folder, "failed")

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import atexit
 import os
 import sys
 from typing import Any
 
-from . import checkpoints, collectives, collector, loaders, model
-from .dynamo import never_compile_module
+from . import api, checkpoints, collectives, collector, compiler, loaders, model, native, profilers
+from .dynamo import being_traced, never_compile_module
 from .probe import Arguments, Keywords, Probe
 from .session import session
 from .wrapper_importlib_bootstrap import patch
@@ -21,13 +20,14 @@ class Leave(Probe):
         session.close()
 
 
-def attach_to_torch(folder: str) -> None:
-    session.folder = os.fsencode(folder)
+def attach_to_torch() -> None:
+    api.being_traced = being_traced
     for name, module in list(sys.modules.items()):
         if name.startswith("stoker_hooks."):
             never_compile_module(module)
-    os.register_at_fork(after_in_child=session.forget)
-    atexit.register(session.close)
+    # Any process may turn out to be a loader's worker, which its parent samples.
+    native.publish_thread()
+    os.register_at_fork(after_in_child=native.publish_thread)
     patch(os, "_exit", Leave())
-    for hooks in (model, loaders, collectives, checkpoints, collector):
+    for hooks in (model, loaders, collectives, checkpoints, collector, compiler, profilers):
         hooks.attach()

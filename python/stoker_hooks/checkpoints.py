@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import os
-import sys
 from typing import Any
 
 import torch
 
-from . import imports, native, sites
+from . import native, sites
 from .native import CHECKPOINT, FETCH
 from .probe import Arguments, Keywords, Probe, mask_of
 from .session import session
-from .wrapper_importlib_bootstrap import patch
+from .wrapper_importlib_bootstrap import patch, patch_when_imported
 
 
 def _size_of(path: Any) -> int:
     try:
-        return os.path.getsize(path) if isinstance(path, (str, os.PathLike)) else 0
+        is_file = isinstance(path, (str, os.PathLike)) and os.path.isfile(path)
+        return os.path.getsize(path) if is_file else 0
     except (OSError, ValueError):
         return 0
 
@@ -25,7 +25,6 @@ def _size_of(path: Any) -> int:
 class Save(Probe):
     """A call that takes what to save and then where. A data set that caches is loading data."""
 
-    opens = mask_of(CHECKPOINT)
     muted_by = mask_of(CHECKPOINT, FETCH)
 
     def before(self, args: Arguments, kwargs: Keywords) -> Any:
@@ -33,22 +32,27 @@ class Save(Probe):
         if not session.recording or (args and torch.is_storage(args[0])):
             return None
         path = args[1] if len(args) > 1 else kwargs.get("f", kwargs.get("filename"))
-        site = session.site_id(sites.caller())
-        native.begin(CHECKPOINT)
-        return path, site
+        native.begin(CHECKPOINT, 0, 0, session.site_id(sites.caller()))
+        return path
 
     def after(self, note: Any, result: Any) -> None:
-        path, site = note
-        native.end(CHECKPOINT, 0, 0, site, _size_of(path))
+        native.amend(CHECKPOINT, 0, _size_of(note))
 
 
-def _patch_when_imported(module: str, name: str) -> None:
-    imports.after_import(module, lambda: patch(sys.modules[module], name, Save()))
+_SAVES = {
+    "safetensors.torch": ["save_file"],
+    "torch.distributed.checkpoint.state_dict_saver": ["save", "async_save"],
+    # These gather, convert and write more than their calls of the functions above.
+    "lightning.pytorch.trainer.trainer": ["Trainer.save_checkpoint"],
+    "pytorch_lightning.trainer.trainer": ["Trainer.save_checkpoint"],
+    "transformers.trainer": ["Trainer._save_checkpoint"],
+    "accelerate.accelerator": ["Accelerator.save_state"],
+}
 
 
 def attach() -> None:
     # One object under both names, or `torch.save` could no longer be pickled.
     patch(torch.serialization, "save", Save())
     torch.save = torch.serialization.save
-    _patch_when_imported("safetensors.torch", "save_file")
-    _patch_when_imported("torch.distributed.checkpoint.state_dict_saver", "save")
+    for module, names in _SAVES.items():
+        patch_when_imported(module, dict.fromkeys(names, Save()))

@@ -38,16 +38,17 @@ _GROUP_METHODS = (
 
 
 class Collective(Probe):
-    opens = muted_by = mask_of(COMMUNICATION)
+    muted_by = mask_of(COMMUNICATION)
 
     def before(self, args: Arguments, kwargs: Keywords) -> Any:
-        if not session.recording:
-            return None
-        native.begin(COMMUNICATION)
-        return True
+        if session.recording:
+            native.begin(COMMUNICATION)
 
-    def after(self, note: Any, result: Any) -> None:
-        native.end(COMMUNICATION, 0, 0, 0, 0)
+
+class WrapForRanks(Probe):
+    def before(self, args: Arguments, kwargs: Keywords) -> Any:
+        if session.recording:
+            session.describe_setup()
 
 
 def attach() -> None:
@@ -58,4 +59,5 @@ def attach() -> None:
     for name in _GROUP_METHODS:
         patch(c10d.ProcessGroup, name, probe)
     patch(c10d.Work, "wait", probe)
+    patch(torch.nn.parallel.DistributedDataParallel, "__init__", WrapForRanks())
     patch(torch.nn.parallel.DistributedDataParallel, "_distributed_broadcast_coalesced", probe)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -18,9 +19,10 @@ being_traced: Callable[[], bool] = (
 )
 
 
-def rehearsing() -> bool:
-    """Whether a compiler or a tracer is running the model to learn its graph."""
-    return bool(getattr(_compiler, "_is_compiling_flag", False) or _torch._C._is_tracing())
+# Whether a compiler is running the model to learn its graph. As a partial it runs no bytecode.
+rehearsing: Callable[[], Any] = functools.partial(
+    vars(_compiler).get if _compiler else {}.get, "_is_compiling_flag"
+)
 
 
 def never_compile(code: CodeType, nor_what_it_calls: bool = True) -> None:

@@ -13,10 +13,10 @@ from torch.utils.data import DataLoader, IterableDataset, Subset
 
 from . import native, sites
 from .batches import leading_dimension
-from .native import FETCH, LOADER_START
+from .native import FETCH, LOADER_START, amend, begin
 from .probe import RAISED, Arguments, Keywords, Probe, mask_of
 from .session import session
-from .wrapper_importlib_bootstrap import patch
+from .wrapper_importlib_bootstrap import observe, patch
 
 # Workers' CPU time is read often at first, so that short epochs get a figure, and then seldom.
 _FIRST_CPU_PERIOD_NS = 20_000_000
@@ -51,24 +51,16 @@ class _Origin:
 class _Pass:
     """One run through a loader."""
 
-    def __init__(self, loader_id: int, iterable: bool) -> None:
+    def __init__(self, loader_id: int, loader: Any) -> None:
         self.loader_id = loader_id
-        self.iterable = iterable
+        self.iterable = isinstance(getattr(loader, "dataset", None), IterableDataset)
+        self.batches = getattr(loader, "batch_sampler", None) is not None
+        self.has_workers = False
+        self.flags = 0
         self.requested: deque[int] = deque(maxlen=4096)
         self._cpu_period_ns = _FIRST_CPU_PERIOD_NS
         self._cpu_read_at_ns = 0
         self._cpu_ns = 0
-
-    def samples_in(self, batch: Any) -> int:
-        """The sampler's count, which holds for batches of any layout.
-
-        An iterable data set may deliver fewer than were asked for.
-        """
-        asked = self.requested.popleft() if self.requested else 0
-        if asked and not self.iterable:
-            return asked
-        found = leading_dimension(batch)
-        return min(asked, found) if asked and found else asked or found
 
     def read_worker_cpu(self, workers: Any) -> None:
         now_ns = time.monotonic_ns()
@@ -91,7 +83,8 @@ class _Starting(threading.local):
 
 
 _origins = _Notes()
-_passes = _Notes()
+# By the iterator's id. Making an iterator replaces its entry, and a dead one's id is used again.
+_passes: dict[int, _Pass] = {}
 _starting = _Starting()
 
 
@@ -118,11 +111,11 @@ def _describe(loader: Any, origin: _Origin) -> int:
 
 class Construct(Probe):
     def before(self, args: Arguments, kwargs: Keywords) -> None:
+        session.has_loader = True
         _origins.put(args[0], _Origin(sites.caller()))
 
 
 class Start(Probe):
-    opens = mask_of(LOADER_START)
     muted_by = mask_of(LOADER_START, FETCH)
 
     def before(self, args: Arguments, kwargs: Keywords) -> Any:
@@ -135,30 +128,35 @@ class Start(Probe):
             _origins.put(loader, origin)
         flags = 0 if origin.iterated else native.LOADER_START_NEW_LOADER
         origin.iterated = True
-        started = _Pass(_describe(loader, origin), isinstance(loader.dataset, IterableDataset))
+        started = _Pass(_describe(loader, origin), loader)
         _starting.current = started
-        site = session.site_id(sites.caller())
-        native.begin(LOADER_START)
-        return started, flags, site
+        if getattr(loader, "_iterator", None) is not None:  # Persistent workers keep theirs.
+            _passes[id(loader._iterator)] = started
+        begin(LOADER_START, flags, started.loader_id, session.site_id(sites.caller()))
+        return started
 
     def after(self, note: Any, result: Any) -> None:
-        started, flags, site = note
-        native.end(LOADER_START, flags, started.loader_id, site, 0)
         _starting.current = None
-        if isinstance(result, torch.utils.data.dataloader._BaseDataLoaderIter):
-            _passes.put(result, started)
+        for index, worker in enumerate(getattr(result, "_workers", ())):
+            note.has_workers = True
+            native.worker(note.loader_id, index, worker.pid)
 
 
-class NextIndex(Probe):
+class MakeIterator(Probe):
+    """Also sees the iterators of loaders that have an `__iter__` of their own."""
+
     def before(self, args: Arguments, kwargs: Keywords) -> Any:
-        iterator = args[0]
-        if not getattr(iterator, "_auto_collation", False):
-            return None
-        return _starting.current or _passes.get(iterator)
+        started = _starting.current
+        _starting.current = None
+        loader = args[1] if len(args) > 1 else kwargs.get("loader")
+        _passes[id(args[0])] = started or _Pass(0, loader)
 
-    def after(self, note: Any, result: Any) -> None:
-        if result is not RAISED:
-            note.requested.append(len(result) if isinstance(result, (list, tuple)) else 0)
+
+def _note_request(iterator: Any, indices: Any) -> None:
+    """The sampler's count of a batch's samples holds for batches of any layout."""
+    current = _passes.get(id(iterator))
+    if current is not None and current.batches:
+        current.requested.append(len(indices) if type(indices) in (list, tuple) else 0)
 
 
 def _next_batch_is_made(iterator: Any) -> bool:
@@ -176,34 +174,35 @@ def _next_batch_is_made(iterator: Any) -> bool:
 
 
 class Fetch(Probe):
-    opens = mask_of(FETCH)
     muted_by = mask_of(FETCH, LOADER_START)
 
     def before(self, args: Arguments, kwargs: Keywords) -> Any:
-        if not session.start():
+        if not (session.recording or session.start()):
             return None
         iterator = args[0]
-        flags = native.FETCH_WAS_READY if _next_batch_is_made(iterator) else 0
-        native.begin(FETCH)
-        return iterator, flags
+        current = _passes.get(id(iterator)) or _Pass(0, None)
+        if current.has_workers:
+            current.flags = native.FETCH_WAS_READY if _next_batch_is_made(iterator) else 0
+            current.read_worker_cpu(iterator._workers)
+        begin(FETCH, 0, current.loader_id)
+        return current
 
     def after(self, note: Any, result: Any) -> None:
-        iterator, flags = note
-        current = _passes.get(iterator)
-        loader_id = 0 if current is None else current.loader_id
         if result is RAISED:
-            native.end(FETCH, native.FETCH_EXHAUSTED, loader_id, 0, 0)
+            amend(FETCH, native.FETCH_EXHAUSTED, 0)
             return
-        size = leading_dimension(result) if current is None else current.samples_in(result)
-        native.end(FETCH, flags, loader_id, 0, size)
-        workers = getattr(iterator, "_workers", None)
-        if workers and current is not None:
-            current.read_worker_cpu(workers)
+        size = note.requested.popleft() if note.requested else 0
+        if note.iterable or not size:
+            # An iterable data set may deliver fewer than were asked for.
+            found = leading_dimension(result)
+            size = min(size, found) if size and found else size or found
+        amend(FETCH, note.flags, size)
 
 
 def attach() -> None:
-    iterator = torch.utils.data.dataloader._BaseDataLoaderIter
+    iterator: Any = torch.utils.data.dataloader._BaseDataLoaderIter
     patch(DataLoader, "__init__", Construct())
     patch(DataLoader, "__iter__", Start())
-    patch(iterator, "_next_index", NextIndex())
+    patch(iterator, "__init__", MakeIterator())
+    iterator._next_index = observe(iterator._next_index, _note_request)
     patch(iterator, "__next__", Fetch())

@@ -7,37 +7,38 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch import is_grad_enabled
 
 from . import native, sites
-from .batches import leading_dimension
+from .batches import leading_dimension, plain_size
 from .dynamo import rehearsing
-from .native import BACKWARD, FETCH, FORWARD, LOADER_START, OPTIMIZER
-from .probe import Arguments, Keywords, Probe, identity, mask_of
-from .session import session, world_size
+from .native import BACKWARD, FETCH, FORWARD, LOADER_START, OPTIMIZER, begin
+from .probe import Arguments, Keywords, Probe, mask_of
+from .session import session
 from .wrapper_importlib_bootstrap import patch, wrap
 
 _torch: Any = torch
+_jit_trace = _torch._C._get_tracing_state
 
 
 class Forward(Probe):
     """The outermost module only. Transforms in a data set and recomputation are not forward."""
 
-    opens = mask_of(FORWARD)
     muted_by = mask_of(FORWARD, BACKWARD, FETCH, LOADER_START)
 
     def before(self, args: Arguments, kwargs: Keywords) -> Any:
-        if rehearsing() or not session.start():
-            return None
+        if rehearsing() or _jit_trace() or not (session.recording or session.start()):
+            return
+        session.calls_until_review -= 1
+        if session.calls_until_review < 0:
+            session.review()
         module = args[0]
-        flags = 0 if torch.is_grad_enabled() else native.FORWARD_NO_GRAD
+        flags = 0 if is_grad_enabled() else native.FORWARD_NO_GRAD
         if not getattr(module, "training", True):
             flags |= native.FORWARD_EVAL_MODE
-        size = leading_dimension(args[1:]) or leading_dimension(kwargs)
-        native.begin(FORWARD)
-        return flags, identity(module), 0, size
-
-    def after(self, note: Any, result: Any) -> None:
-        native.end(FORWARD, *note)
+        first = args[1] if len(args) > 1 else None
+        size = plain_size(first) or leading_dimension(args[1:]) or leading_dimension(kwargs)
+        begin(FORWARD, flags, id(module) >> 4, 0, size)
 
 
 def _stamp_last_gradient(_gradients: Any) -> None:
@@ -48,7 +49,7 @@ def _stamp_last_gradient(_gradients: Any) -> None:
 def _watch_for_last_gradient(roots: Any) -> Any:
     """Returns the handle of a hook on the loss's node, which lasts for this one call."""
     compiled = sys.modules.get("torch._dynamo.compiled_autograd")
-    if world_size() < 2 or getattr(compiled, "compiled_autograd_enabled", False):
+    if getattr(compiled, "compiled_autograd_enabled", False):
         return None
     root = roots[0] if isinstance(roots, (tuple, list)) and roots else roots
     node = getattr(root, "grad_fn", None)
@@ -56,46 +57,40 @@ def _watch_for_last_gradient(roots: Any) -> Any:
 
 
 class Backward(Probe):
-    opens = mask_of(BACKWARD)
     muted_by = mask_of(BACKWARD, FETCH)
 
     def before(self, args: Arguments, kwargs: Keywords) -> Any:
-        if rehearsing() or not session.start():
+        if rehearsing() or not (session.recording or session.start()):
             return None
         site = 0
         if not session.has_trained:
             session.has_trained = True
             session.describe_setup()
             site = session.site_id(sites.caller())
-        accumulates = kwargs.get("accumulate_grad", True)
-        handle = _watch_for_last_gradient(args[0]) if accumulates and args else None
-        native.begin(BACKWARD)
-        return 0 if accumulates else native.BACKWARD_GRAD_ONLY, site, handle
+        if not kwargs.get("accumulate_grad", True):
+            begin(BACKWARD, native.BACKWARD_GRAD_ONLY, 0, site)
+            return None
+        handle = _watch_for_last_gradient(args[0]) if session.ranks > 1 and args else None
+        begin(BACKWARD, 0, 0, site)
+        return handle
 
     def after(self, note: Any, result: Any) -> None:
-        flags, site, handle = note
-        native.end(BACKWARD, flags, 0, site, 0)
-        if handle is not None:
-            handle.remove()
+        note.remove()
 
 
 class OptimizerStep(Probe):
     """The outermost step: a subclass's, a wrapper's, or the gradient scaler's, which may skip."""
 
-    opens = muted_by = mask_of(OPTIMIZER)
+    muted_by = mask_of(OPTIMIZER)
 
     def __init__(self, position: int) -> None:
         self._position = position
 
     def before(self, args: Arguments, kwargs: Keywords) -> Any:
-        if rehearsing() or not session.start():
-            return None
+        if rehearsing() or not (session.recording or session.start()):
+            return
         optimizer = args[self._position] if len(args) > self._position else kwargs.get("optimizer")
-        native.begin(OPTIMIZER)
-        return identity(optimizer)
-
-    def after(self, note: Any, result: Any) -> None:
-        native.end(OPTIMIZER, 0, note, 0, 0)
+        begin(OPTIMIZER, 0, id(optimizer) >> 4)
 
 
 def _attach_to_optimizers() -> None:

@@ -12,6 +12,7 @@ OUR_FOLDER = os.path.dirname(__file__) + os.sep
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 # They make loaders and save models for the user, and may be installed anywhere.
 _FRAMEWORKS = {
+    "stoker",
     "torch",
     "accelerate",
     "transformers",
@@ -54,6 +55,14 @@ def caller() -> Site | None:
             in_package = in_package or _site(frame.f_code, frame.f_lineno or 0)
         frame = frame.f_back
     return in_package
+
+
+def innermost() -> Site:
+    """The innermost frame that is not the hooks' own, with its file as Python has it."""
+    frame = sys._getframe(1)
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(OUR_FOLDER):
+        frame = frame.f_back
+    return _site(frame.f_code, frame.f_lineno or 0)._replace(file=frame.f_code.co_filename)
 
 
 def definition(function: object) -> Site | None:

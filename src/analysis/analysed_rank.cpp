@@ -12,7 +12,7 @@ AnalysedRank::AnalysedRank(const Rank& rank, const Selection& wanted_steps)
       evaluation_(find_evaluation(rank.phases())),
       steps_(find_steps(rank, evaluation_)),
       host_(rank, evaluation_),
-      steps_in_input_(steps_.all.size()) {
+      steps_in_input_(steps_.count()) {
   const BlindSpots blind_spots{rank};
   launches_without_work_ = blind_spots.launches_without_work();
   shows_gpu_work_ = !rank.gpus.empty() && !blind_spots.most_work_is_lost();
@@ -44,20 +44,39 @@ void AnalysedRank::find_origin() {
       consider(*slices);
     consider(thread.phases);
   }
+  if (!rank_->declared_steps.empty())
+    origin_ = std::min(origin_, rank_->declared_steps.front().end);
   for (const Counter& counter : rank_->counters)
     origin_ = std::min(origin_, counter.points.front().at);
 }
 
 void AnalysedRank::keep_steps(const Selection& wanted) {
   std::vector<Step>& all = steps_.all;
-  first_step_ = std::min(wanted.first(), all.size());
-  if (wanted.last() < all.size()) all.resize(wanted.last() + 1);
-  all.erase(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(first_step_));
+  std::erase_if(all, [&](const Step& step) { return !wanted.contains(step.number); });
+  // Summed steps cannot be told apart, so a stretch that holds a wanted one is kept whole.
+  std::erase_if(steps_.summed, [&](const Steps::Summed& some) {
+    return some.first_number > wanted.last() ||
+           some.first_number + some.stretch->step_count() <= wanted.first();
+  });
   // Asked for warm-up alone, the user wants its figures.
   if (std::ranges::none_of(all, &Step::steady)) {
     for (Step& step : all) step.steady = true;
   }
   window_ = steps_.span().value_or(Interval{});
+}
+
+std::optional<Interval> AnalysedRank::extent() const {
+  if (!rank_->training_thread) return std::nullopt;
+  const Thread& thread = rank_->threads[*rank_->training_thread];
+  std::optional<Interval> extent;
+  const auto cover = [&](const auto& events) {
+    for (const auto& event : events) extent = event.time.hull(extent.value_or(event.time));
+  };
+  cover(thread.phases);
+  cover(thread.operators);
+  cover(thread.annotations);
+  cover(thread.calls);
+  return extent;
 }
 
 Interval AnalysedRank::work_of(const GpuTimeline& timeline, Interval host_window) const {

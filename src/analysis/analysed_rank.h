@@ -38,10 +38,12 @@ class AnalysedRank {
   /// The rank's first event, which views count time from.
   [[nodiscard]] Instant origin() const { return origin_; }
 
-  /// Only the wanted ones, of which the first has the number `first_step`.
+  /// Only the wanted ones.
   [[nodiscard]] const Steps& steps() const { return steps_; }
-  [[nodiscard]] std::size_t first_step() const { return first_step_; }
   [[nodiscard]] std::size_t steps_in_input() const { return steps_in_input_; }
+
+  /// From the first to the last thing that the training thread did.
+  [[nodiscard]] std::optional<Interval> extent() const;
 
   /// The host's time that is wanted: all of it, or that of the wanted steps.
   [[nodiscard]] Interval window() const { return window_; }
@@ -68,7 +70,6 @@ class AnalysedRank {
   Instant origin_ = kAllTime.end;
   bool shows_gpu_work_ = false;
   std::size_t launches_without_work_ = 0;
-  std::size_t first_step_ = 0;
   std::size_t steps_in_input_;
   Interval window_ = kAllTime;
 };

@@ -56,13 +56,37 @@ void add_gpu_caveats(std::span<const RankSummary> ranks, Source& source) {
          "launch "
          "is not in the input. GPU records may be missing, or another process shared the GPU."});
   }
-  if (total(ranks,
-            [](const RankSummary& r) { return r.setup.uses_cuda == true && r.gpus.empty(); }) > 0) {
+}
+
+void add_coverage_caveats(std::span<const RankSummary> ranks, Source& source) {
+  const auto unseen = std::ranges::find_if(ranks, [](const RankSummary& r) {
+    return (r.setup.uses_cuda == true && r.gpus.empty()) || !r.setup.gpu_problem.empty();
+  });
+  if (unseen != ranks.end()) {
+    const std::string& problem = unseen->setup.gpu_problem;
+    const std::string why = problem.empty() ? "" : ", as " + problem;
     source.warnings.push_back(
         {"gpu-not-recorded",
-         "The job used a GPU, but the recording holds the host's time only. A wait shown here may "
-         "be "
-         "hidden behind GPU work, and waiting for the GPU counts as the phase that waited."});
+         unseen->gpus.empty()
+             ? "The job used a GPU, but the recording holds the host's time only" + why +
+                   ". A wait shown here may be hidden behind GPU work, and waiting for the GPU "
+                   "counts as the phase that waited."
+             : "Tracing of the GPU ended early" + why + ". Its time from then on is unknown."});
+  }
+  const auto windowed =
+      std::ranges::find_if(ranks, [](const RankSummary& r) { return r.windows.has_value(); });
+  if (windowed != ranks.end()) {
+    source.warnings.push_back(
+        {"gpu-windows",
+         fmt::format("The GPU was traced in {}: its counts and tables are of those, and its waits "
+                     "between them are estimated. For every step: stoker run --detail all",
+                     counted(windowed->windows->count, "window"))});
+  }
+  if (const std::size_t count = total(ranks, [](const RankSummary& r) { return r.steps.summed; })) {
+    source.warnings.push_back(
+        {"summed-steps", fmt::format("{} of this long run are kept only as sums. Totals include "
+                                     "them; the list of steps and the timeline do not.",
+                                     counted(count, "step"))});
   }
 }
 
@@ -79,10 +103,9 @@ void add_step_caveats(std::span<const RankSummary> ranks, Source& source) {
     const StepSummary& steps = skewed->steps;
     source.warnings.push_back(
         {"one-slow-step",
-         fmt::format(
-             "Step {} alone took {:.0f}% of the time, which skews the shares and the rate. "
-             "If that was a recompile or a pause, look past it with: stoker analyze --steps {}-",
-             steps.slowest, 100 * steps.slowest_share, steps.slowest + 1)});
+         fmt::format("Step {} alone took {:.0f}% of the time, which skews the shares and the rate. "
+                     "If that was a pause, look past it with: stoker analyze --steps {}-",
+                     steps.slowest, 100 * steps.slowest_share, steps.slowest + 1)});
   }
   const auto overruled = std::ranges::find_if(ranks, [](const RankSummary& r) {
     return r.steps.markers > 0 && r.steps.source == StepSource::kOptimizer;
@@ -100,6 +123,7 @@ void add_step_caveats(std::span<const RankSummary> ranks, Source& source) {
 
 void add_caveats(std::span<const RankSummary> ranks, Source& source) {
   add_gpu_caveats(ranks, source);
+  add_coverage_caveats(ranks, source);
   add_step_caveats(ranks, source);
   std::vector<int> repeated;
   for (std::size_t i = 1; i < ranks.size(); ++i) {

@@ -5,7 +5,7 @@
 namespace stoker::analysis {
 
 HostTimeline::HostTimeline(const Rank& rank, const std::vector<bool>& evaluation)
-    : shows_(rank.shows), phase_count_(rank.phases().size()) {
+    : shows_(rank.shows), phase_count_(rank.phases().size()), stretches_(rank.stretches) {
   const std::vector<Phase>& phases = rank.phases();
   std::vector<Timeline<std::uint32_t>::Segment> nested;
   const auto add = [&](Interval time, PhaseKind kind) {
@@ -18,6 +18,11 @@ HostTimeline::HostTimeline(const Rank& rank, const std::vector<bool>& evaluation
   }
   for (const Interval stretch : evaluation_stretches(phases, evaluation))
     add(stretch, PhaseKind::kEvaluation);
+  for (const Compilation& compilation : rank.compilations) add(compilation.time, PhaseKind::kOther);
+  for (const Stretch& stretch : stretches_) {
+    add(stretch.time, PhaseKind::kOther);
+    summed_.append(stretch.time);
+  }
   owners_ = Timeline<std::uint32_t>::innermost(std::move(nested));
   shows_[PhaseKind::kOther] = true;
 }
@@ -27,11 +32,33 @@ HostLedger HostTimeline::ledger(Interval window) const {
   visit(window, [&](Interval part, PhaseKind kind, std::optional<std::uint32_t>) {
     sums[kind] += part.length();
   });
+  for (auto stretch = std::ranges::partition_point(
+           stretches_, [&](const Stretch& s) { return s.time.end <= window.begin; });
+       stretch != stretches_.end() && stretch->time.begin < window.end; ++stretch) {
+    const double inside = share(stretch->time.within(window).length(), stretch->time.length());
+    for (const PhaseKind kind : kEvery<PhaseKind>) {
+      const Duration part = std::min(scaled(stretch->spent[kind], inside), sums[PhaseKind::kOther]);
+      sums[PhaseKind::kOther] -= part;
+      sums[kind] += part;
+    }
+  }
   HostLedger result{.span = window.length()};
   for (const PhaseKind kind : kEvery<PhaseKind>) {
     if (shows_[kind]) result.time[kind] = sums[kind];
   }
   return result;
+}
+
+HostLedger HostTimeline::ledger(const IntervalSet& parts) const {
+  HostLedger sum = ledger(Interval{});
+  for (const Interval part : parts.intervals()) {
+    const HostLedger one = ledger(part);
+    sum.span += one.span;
+    for (const PhaseKind kind : kEvery<PhaseKind>) {
+      if (one.time[kind]) *sum.time[kind] += *one.time[kind];
+    }
+  }
+  return sum;
 }
 
 }  // namespace stoker::analysis

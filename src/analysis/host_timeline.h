@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/enum_map.h"
@@ -24,7 +25,11 @@ class HostTimeline {
   /// `evaluation` is that of `rank.phases()`.
   HostTimeline(const Rank& rank, const std::vector<bool>& evaluation);
 
+  /// Of a stretch of summed steps, `window` gets its share of each entry.
   [[nodiscard]] HostLedger ledger(Interval window) const;
+  [[nodiscard]] HostLedger ledger(const IntervalSet& parts) const;
+  /// The time of which only sums are known. `visit` gives it as other time.
+  [[nodiscard]] const IntervalSet& summed() const { return summed_; }
 
   /// Calls `take(interval, kind, phase)` for consecutive parts of `window`. `phase` is an index
   /// into `Rank::phases()`, or nothing between phases.
@@ -39,7 +44,9 @@ class HostTimeline {
  private:
   EnumMap<PhaseKind, bool> shows_;
   std::size_t phase_count_;
-  std::vector<PhaseKind> kinds_;  // Of each phase, and then of the stretches of evaluation.
+  std::span<const Stretch> stretches_;
+  IntervalSet summed_;
+  std::vector<PhaseKind> kinds_;  // Of each phase, and then of evaluation and compiling.
   Timeline<std::uint32_t> owners_;
 };
 

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <optional>
 
-#include "model/phase.h"
+#include "base/time.h"
 
 namespace stoker::analysis {
 
@@ -15,23 +14,22 @@ struct Progress {
   double data_share = 0;
 };
 
-/// Follows a running process in constant time a phase. It counts the steps of one optimizer,
-/// which the full analysis may later correct.
+/// Follows a running process, by the recorder's count of steps, which analysis may later correct.
 class ProgressMeter {
  public:
-  void add(const Phase& phase);
+  void add_data_wait(Duration wait) { data_ += wait; }
+  void add_steps(std::size_t count, Instant end);
 
-  /// Nothing until two steps have been seen.
+  /// Nothing until steps have ended at two times.
   [[nodiscard]] std::optional<Progress> progress() const;
 
  private:
   struct Mark {
     Instant at;
-    Duration data_so_far;
+    std::size_t steps;
+    Duration data;
   };
 
-  std::optional<std::uint32_t> pacer_;
-  std::size_t others_since_pacer_ = 0;
   std::size_t steps_ = 0;
   Duration data_{};
   std::deque<Mark> recent_;

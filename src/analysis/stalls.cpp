@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/charges.h"
 #include "base/statistics.h"
 
 namespace stoker::analysis {
@@ -12,33 +13,9 @@ namespace {
 // A loop that waits this share of the time between two batches is paced by its workers.
 constexpr double kStarvedShare = 0.1;
 
-struct Charge {
-  Duration wait{};
-  Duration lost{};
-
-  Charge& operator+=(const Charge& other) {
-    wait += other.wait;
-    lost += other.lost;
-    return *this;
-  }
-};
-
 void add(Cost& cost, const Charge& charge) {
   cost.wait += charge.wait;
   cost.lost += charge.lost;
-}
-
-/// The mean of the GPUs' idle time that is charged to stalls of the host.
-Duration stalled_gpu_time(const std::vector<GpuTimeline>& gpus, Interval part) {
-  Duration sum{};
-  for (const GpuTimeline& gpu : gpus) {
-    gpu.idle.visit(part, [&](Interval idle, std::optional<IdleCause> cause) {
-      if (cause == IdleCause::kData || cause == IdleCause::kCheckpoint || cause == IdleCause::kGc) {
-        sum += idle.length();
-      }
-    });
-  }
-  return mean(sum, gpus.size());
 }
 
 std::optional<Site> site_of(const Rank& rank, SiteId id) {
@@ -169,36 +146,59 @@ std::vector<Pauses> listed(const PausesByOrigin& all) {
   return list;
 }
 
+/// Sums do not say whose a wait was, so each kind's goes where most of its kind has gone.
+void add_summed(const Steps& steps, Stalls& stalls) {
+  const auto extend = [](Cost& cost, Duration wait) {
+    const double growth = share(wait, cost.wait);
+    cost.count +=
+        static_cast<std::size_t>(std::min(static_cast<double>(cost.count) * growth, 1e15));
+    add(cost, {wait, scaled(wait, share(cost.lost, cost.wait))});
+  };
+  Stretch sum;
+  for (const auto& [stretch, first_number] : steps.summed) {
+    stalls.steps += stretch->step_count();
+    sum.batches += stretch->batches;
+    sum.fetch_cpu += std::min(stretch->fetch_cpu, stretch->spent[PhaseKind::kData]);
+    for (const PhaseKind kind : kEvery<PhaseKind>) sum.spent[kind] += stretch->spent[kind];
+  }
+  const auto loader = std::ranges::max_element(
+      stalls.loaders, {}, [](const LoaderStalls& one) { return one.batches.wait; });
+  if (loader != stalls.loaders.end()) {
+    const Duration wait = sum.spent[PhaseKind::kData];
+    // Receiving a ready batch goes on taking as long as it did.
+    const Duration receiving =
+        scaled(loader->handovers.wait,
+               static_cast<double>(sum.batches) /
+                   static_cast<double>(std::max<std::size_t>(loader->batches.count, 1)));
+    const std::size_t batches = loader->batches.count + sum.batches;
+    extend(loader->handovers, std::min(receiving, wait));
+    extend(loader->batches, wait);
+    loader->batches.count = batches;
+    loader->batch_cpu += sum.fetch_cpu;
+  }
+  if (!stalls.saves.empty()) {
+    Cost& cost = stalls.saves.front().cost;
+    const std::size_t whole = cost.count;
+    extend(cost, sum.spent[PhaseKind::kCheckpoint]);
+    stalls.steps_with_saves += cost.count - whole;
+  }
+  if (!stalls.collections.empty())
+    extend(stalls.collections.front().cost, sum.spent[PhaseKind::kGc]);
+}
+
 }  // namespace
 
-Stalls find_stalls(const AnalysedRank& analysed, Interval window) {
+Stalls find_stalls(const AnalysedRank& analysed, const IntervalSet& parts) {
   const Rank& rank = analysed.rank();
   const std::vector<Phase>& phases = rank.phases();
-  Stalls stalls;
-  std::optional<Interval> observed;
-  for (const GpuTimeline& gpu : analysed.gpus()) {
-    if (!gpu.span.empty()) observed = gpu.span.hull(observed.value_or(gpu.span));
-  }
-  stalls.on_gpu = observed.has_value();
-  // Before its first recorded activity a GPU may have been busy with earlier steps, so that time is
-  // left out. A lone step would lose its fetch that way, so there it counts as idle.
-  const bool lone_step = analysed.steps_in_input() == 1 && analysed.launches_without_work() == 0 &&
-                         !rank.damage.cut_short;
-  const Interval lead_in{window.begin, lone_step && observed ? observed->begin : window.begin};
-  if (observed) window = window.within(lead_in.empty() ? *observed : lead_in.hull(*observed));
-  stalls.window = window.length();
-  stalls.steps =
-      static_cast<std::size_t>(std::ranges::count_if(analysed.steps().all, &Step::steady));
-
-  std::vector<Charge> charges(phases.size());
-  analysed.host().visit(
-      window, [&](Interval part, PhaseKind kind, std::optional<std::uint32_t> phase) {
-        if (kind == PhaseKind::kEvaluation) stalls.evaluation += part.length();
-        if (!phase || kind == PhaseKind::kForward || kind == PhaseKind::kBackward) return;
-        const Duration gpu_idle =
-            part.within(lead_in).length() + stalled_gpu_time(analysed.gpus(), part);
-        charges[*phase] += {part.length(), stalls.on_gpu ? gpu_idle : part.length()};
-      });
+  const Charges all = charge_phases(analysed, parts);
+  const std::vector<Charge>& charges = all.of_phases;
+  Stalls stalls{
+      .window = all.covered.total(),
+      .evaluation =
+          analysed.host().ledger(all.covered).time[PhaseKind::kEvaluation].value_or(Duration{}),
+      .steps = static_cast<std::size_t>(std::ranges::count_if(analysed.steps().all, &Step::steady)),
+      .on_gpu = all.on_gpu};
 
   std::map<std::uint32_t, LoaderAccount> loaders;
   std::set<std::optional<std::size_t>> saving_steps;
@@ -221,11 +221,15 @@ Stalls find_stalls(const AnalysedRank& analysed, Interval window) {
     if (phase.kind == PhaseKind::kBackward && !stalls.loop_site)
       stalls.loop_site = site_of(rank, phase.site);
   }
-  for (auto& entry : loaders) stalls.loaders.push_back(std::move(entry.second).finish(rank));
+  for (auto& [id, account] : loaders) {
+    stalls.loaders.push_back(std::move(account).finish(rank));
+    stalls.loaders.back().id = id;
+  }
   stalls.steps_with_saves = saving_steps.size();
-  stalls.background_loading = background_loading(rank, window);
+  stalls.background_loading = background_loading(rank, all.covered.hull());
   stalls.saves = listed(saves);
   stalls.collections = listed(collections);
+  add_summed(analysed.steps(), stalls);
   return stalls;
 }
 

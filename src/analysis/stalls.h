@@ -20,6 +20,7 @@ struct Cost {
 };
 
 struct LoaderStalls {
+  std::uint32_t id = 0;
   Loader loader;
   std::optional<Site> site;  ///< Where it was made or, if that is not known, where it is read.
   std::vector<Site> code;    ///< The user's functions that make its batches.
@@ -55,7 +56,7 @@ struct Stalls {
   std::optional<Site> loop_site;  ///< A line of the training loop.
 };
 
-/// `window` is the host's time to look at.
-Stalls find_stalls(const AnalysedRank& analysed, Interval window);
+/// `parts` is the host's time to look at.
+Stalls find_stalls(const AnalysedRank& analysed, const IntervalSet& parts);
 
 }  // namespace stoker::analysis

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/gpu/fair_sample.h"
 #include "base/statistics.h"
 
 namespace stoker::analysis {
@@ -10,8 +11,9 @@ namespace {
 StepSummary summarise_steps(const AnalysedRank& analysed) {
   const Steps& steps = analysed.steps();
   StepSummary summary{.source = steps.source,
-                      .count = steps.all.size(),
+                      .count = steps.count(),
                       .in_input = analysed.steps_in_input(),
+                      .summed = steps.count() - steps.all.size(),
                       .markers = analysed.rank().step_markers.size(),
                       .warm_up_count = steps.warm_up_count(),
                       .timed_on_gpu = steps.timed_on_gpu};
@@ -22,55 +24,81 @@ StepSummary summarise_steps(const AnalysedRank& analysed) {
     if (step.samples) summary.samples = summary.samples.value_or(0) + *step.samples;
     if (!step.steady) {
       if (steady.empty()) summary.warm_up += step.duration;
+      summary.compiled_count += !steady.empty() && step.compiled ? 1 : 0;
       continue;
     }
     if (step.duration > summary.slowest_duration) {
-      summary.slowest = analysed.first_step() + static_cast<std::size_t>(&step - steps.all.data());
+      summary.slowest = step.number;
       summary.slowest_duration = step.duration;
     }
     steady.push_back(step.duration);
     steady_total += step.duration;
     steady_samples += step.samples.value_or(0);
   }
-  if (steady.empty()) return summary;
+  std::map<Duration, std::size_t> lengths;
+  for (const auto& [stretch, first_number] : steps.summed) {
+    for (const auto& [length, count] : stretch->steps) lengths[length] += count;
+    if (stretch->samples > 0) summary.samples = summary.samples.value_or(0) + stretch->samples;
+    steady_total += stretch->time.length() - stretch->spent[PhaseKind::kEvaluation];
+    steady_samples += stretch->samples;
+  }
+  if (steady.empty() && summary.summed == 0) return summary;
 
-  if (analysed.rank().covers_start && analysed.first_step() == 0) {
+  if (analysed.rank().covers_start && !steps.all.empty() && steps.all.front().number == 0) {
     summary.began = steps.all.front().time.begin.time_since_epoch() + analysed.rank().clock_offset;
   }
   summary.slowest_share = share(summary.slowest_duration, steady_total);
-  summary.mean = mean(steady_total, steady.size());
-  summary.median = median(steady);
-  summary.p95 = quantile(std::move(steady), 0.95);
+  summary.mean = mean(steady_total, steady.size() + summary.summed);
+  if (summary.summed > 0) {
+    for (const Duration length : steady) ++lengths[length];
+  }
+  summary.median = summary.summed > 0 ? quantile_of_counts(lengths, 0.5) : median(steady);
+  summary.p95 =
+      summary.summed > 0 ? quantile_of_counts(lengths, 0.95) : quantile(std::move(steady), 0.95);
   if (summary.samples && steady_total > Duration{}) {
     summary.samples_per_second = static_cast<double>(steady_samples) / seconds_of(steady_total);
   }
   return summary;
 }
 
-std::optional<Interval> extent_of_training_thread(const Rank& rank) {
-  if (!rank.training_thread) return std::nullopt;
-  const Thread& thread = rank.threads[*rank.training_thread];
-  std::optional<Interval> extent;
-  const auto cover = [&](const auto& events) {
-    for (const auto& event : events) extent = event.time.hull(extent.value_or(event.time));
-  };
-  cover(thread.phases);
-  cover(thread.operators);
-  cover(thread.annotations);
-  cover(thread.calls);
-  return extent;
+CompileSummary summarise_compiling(const AnalysedRank& analysed) {
+  CompileSummary summary;
+  std::map<SiteId, Duration> again;
+  Instant until = kAllTime.begin;
+  for (const Compilation& compilation : analysed.rank().compilations) {
+    if (!analysed.window().contains(compilation.time.begin) || compilation.time.begin < until)
+      continue;
+    until = compilation.time.end;
+    ++summary.count;
+    summary.time += compilation.time.length();
+    if (!compilation.again) continue;
+    ++summary.recompiles;
+    summary.recompile_time += compilation.time.length();
+    again[compilation.site] += compilation.time.length();
+  }
+  const auto site = analysed.rank().sites.find(key_of_largest(again).value_or(0));
+  if (site != analysed.rank().sites.end()) summary.recompile_site = site->second;
+  return summary;
+}
+
+std::optional<WindowSummary> summarise_windows(const AnalysedRank& analysed) {
+  const Rank& rank = analysed.rank();
+  if (rank.windows.empty()) return std::nullopt;
+  WindowSummary summary;
+  for (const DetailWindow& window : rank.windows)
+    summary.count += window.time.within(analysed.window()).empty() ? 0 : 1;
+  for (const Step& step : analysed.steps().all) {
+    const DetailWindow* const window = rank.window_at(step.time.begin);
+    summary.steps += window != nullptr && window->time.contains(step.time) ? 1 : 0;
+  }
+  return summary;
 }
 
 GpuSummary summarise_gpu(const AnalysedRank& analysed, const GpuTimeline& timeline) {
   GpuSummary summary{.index = timeline.gpu->index, .name = timeline.gpu->name};
   if (timeline.gpu->ops.empty()) return summary;
-  Interval window = analysed.work_of(timeline, analysed.window());
-  summary.ledger = timeline.ledger(window);
-  if (const auto steady = analysed.steps().steady_span();
-      steady && analysed.steps().warm_up_count() > 0) {
-    window = Interval{steady->begin, window.end}.within(window);
-  }
-  summary.steady = timeline.ledger(window);
+  summary.ledger = timeline.ledger(analysed.work_of(timeline, analysed.window()));
+  summary.steady = steady_ledger(analysed, timeline);
   return summary;
 }
 
@@ -82,10 +110,13 @@ RankSummary summarise(const AnalysedRank& analysed) {
                       .world_size = rank.world_size,
                       .host = rank.host,
                       .file = rank.file,
+                      .clock_shift = rank.clock_shift,
                       .setup = rank.setup,
                       .has_cpu_time = rank.has_cpu_time,
                       .launches_without_work = analysed.launches_without_work(),
-                      .steps = summarise_steps(analysed)};
+                      .steps = summarise_steps(analysed),
+                      .compile = summarise_compiling(analysed),
+                      .windows = summarise_windows(analysed)};
   for (const GpuTimeline& timeline : analysed.gpus()) {
     for (const auto* ops : {&timeline.gpu->ops, &timeline.gpu->untimed}) {
       for (const GpuOp& op : *ops) summary.counts[op.kind] += analysed.wants(op) ? 1 : 0;
@@ -95,12 +126,15 @@ RankSummary summarise(const AnalysedRank& analysed) {
   }
 
   std::optional<Interval> span = analysed.steps().span();
-  if (!span && analysed.window() == kAllTime) span = extent_of_training_thread(rank);
+  if (!span && analysed.window() == kAllTime) span = analysed.extent();
   if (!span || !rank.training_thread) return summary;
-  const Interval steady = analysed.steps().steady_span().value_or(*span);
+  IntervalSet steady = analysed.steps().steady_time();
+  if (steady.empty()) steady.append(*span);
   summary.host_time = analysed.host().ledger(*span);
   summary.steady_time = analysed.host().ledger(steady);
   summary.stalls = find_stalls(analysed, steady);
+  summary.hot_lines = find_hot_lines(analysed, steady);
+  summary.usage = usage_of(rank, {steady.hull().begin, span->end});
   return summary;
 }
 

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "analysis/analysed_rank.h"
+#include "analysis/hot_lines.h"
 #include "analysis/stalls.h"
+#include "analysis/usage.h"
 
 namespace stoker::analysis {
 
@@ -15,11 +17,13 @@ struct StepSummary {
   StepSource source = StepSource::kNone;
   std::size_t count = 0;
   std::size_t in_input = 0;  ///< More than `count` if only some were asked for.
+  std::size_t summed = 0;    ///< Of `count`, those that the recording holds only as sums.
   std::size_t markers = 0;
   std::optional<std::int64_t> samples;
   std::size_t warm_up_count = 0;
   Duration warm_up{};
-  std::optional<Duration> began;  ///< Unix time of the first step, where the input knows it.
+  std::size_t compiled_count = 0;  ///< Left out for compiling, after warm-up.
+  std::optional<Duration> began;   ///< Unix time of the first step, where the input knows it.
   bool timed_on_gpu = false;
 
   // Of the steady steps.
@@ -32,12 +36,26 @@ struct StepSummary {
   double slowest_share = 0;  ///< and its share of all of them.
 };
 
+struct CompileSummary {
+  std::size_t count = 0;
+  Duration time{};
+  std::size_t recompiles = 0;  ///< These two are part of the above.
+  Duration recompile_time{};
+  std::optional<Site> recompile_site;  ///< The line whose call recompiled longest.
+};
+
+/// Of a rank whose GPU was traced for only a part of the run.
+struct WindowSummary {
+  std::size_t count = 0;
+  std::size_t steps = 0;  ///< That lie wholly inside one.
+};
+
 struct GpuSummary {
   int index = 0;
   std::optional<std::string> name;
   /// Nothing if none of its work has a time.
   std::optional<GpuLedger> ledger;
-  std::optional<GpuLedger> steady;  ///< From the end of warm-up on.
+  std::optional<GpuLedger> steady;  ///< See `steady_ledger`.
 };
 
 /// All that is kept of a rank once its events are freed. Its size does not grow with the run's.
@@ -46,6 +64,7 @@ struct RankSummary {
   std::optional<int> world_size;
   std::optional<std::string> host;
   std::string file;
+  std::optional<Duration> clock_shift;
   Setup setup;
   bool has_cpu_time = false;
 
@@ -59,6 +78,10 @@ struct RankSummary {
   std::optional<HostLedger> steady_time;
   std::vector<GpuSummary> gpus;
   Stalls stalls;
+  HotLines hot_lines;
+  CompileSummary compile;
+  std::optional<WindowSummary> windows;
+  std::optional<Usage> usage;
 };
 
 RankSummary summarise(const AnalysedRank& analysed);

@@ -22,6 +22,13 @@ class IntervalSet {
   [[nodiscard]] Duration total() const;
   /// Logarithmic, plus the number of intervals inside `bounds`.
   [[nodiscard]] Duration total_within(Interval bounds) const;
+  [[nodiscard]] bool contains(Instant at) const {
+    return total_within({at, at + Duration{1}}) > Duration{};
+  }
+  /// From its first instant to its last.
+  [[nodiscard]] Interval hull() const {
+    return empty() ? Interval{} : intervals_.front().hull(intervals_.back());
+  }
   [[nodiscard]] bool empty() const { return intervals_.empty(); }
   [[nodiscard]] std::span<const Interval> intervals() const { return intervals_; }
 

@@ -14,4 +14,16 @@ std::optional<Duration> quantile(std::vector<Duration> values, double fraction) 
   return *below + scaled(above - *below, position - std::floor(position));
 }
 
+std::optional<Duration> quantile_of_counts(const std::map<Duration, std::size_t>& counts,
+                                           double fraction) {
+  double all = 0;
+  for (const auto& entry : counts) all += static_cast<double>(entry.second);
+  double passed = 0;
+  for (const auto& [value, count] : counts) {
+    passed += static_cast<double>(count);
+    if (passed > fraction * (all - 1)) return value;
+  }
+  return std::nullopt;
+}
+
 }  // namespace stoker

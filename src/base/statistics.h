@@ -14,6 +14,10 @@ namespace stoker {
 /// Interpolates between the two nearest values, as NumPy does. Nothing for no values.
 std::optional<Duration> quantile(std::vector<Duration> values, double fraction);
 
+/// Of values given as how many there are of each; the nearest below, not interpolated.
+std::optional<Duration> quantile_of_counts(const std::map<Duration, std::size_t>& counts,
+                                           double fraction);
+
 inline std::optional<Duration> median(std::vector<Duration> values) {
   return quantile(std::move(values), 0.5);
 }

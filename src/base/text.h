@@ -58,6 +58,14 @@ constexpr std::string_view before(std::string_view text, std::string_view marker
   return text.substr(0, text.find(marker));
 }
 
+/// "cudaLaunchKernel" of "cudaLaunchKernel_v7000".
+inline std::string_view without_version(std::string_view name) {
+  const std::size_t suffix = name.rfind("_v");
+  const bool versioned =
+      suffix != std::string_view::npos && leading_number(name.substr(suffix + 2));
+  return versioned ? name.substr(0, suffix) : name;
+}
+
 /// `text` as a shell needs it typed to take it as one word.
 inline std::string shell_word(std::string_view text) {
   const bool plain = !text.empty() && std::ranges::all_of(text, [](char c) {

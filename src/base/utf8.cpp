@@ -50,6 +50,14 @@ std::string valid_utf8(std::string_view text) {
   return with_replaced(text, [](char32_t) { return false; });
 }
 
+void append_utf8(std::string& text, char32_t code) {
+  const unsigned following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  const unsigned lead = following == 0 ? 0 : 0xFF80U >> following;
+  text += static_cast<char>(lead | (code >> (6 * following)));
+  for (unsigned i = following; i-- > 0;)
+    text += static_cast<char>(0x80U | ((code >> (6 * i)) & 63U));
+}
+
 std::string printable(std::string_view text) { return with_replaced(text, steers_terminal); }
 
 }  // namespace stoker

@@ -12,4 +12,6 @@ std::string valid_utf8(std::string_view text);
 /// that a name from an input cannot steer the terminal.
 std::string printable(std::string_view text);
 
+void append_utf8(std::string& text, char32_t code);
+
 }  // namespace stoker

@@ -12,6 +12,7 @@ namespace stoker::cli {
 struct RunFlags {
   std::vector<std::string> command;
   std::string output;
+  std::string detail = "windows";
   bool json = false;
   bool no_live = false;
 };
@@ -38,6 +39,12 @@ struct ExportFlags {
   bool json = false;
 };
 
+struct DoctorFlags {
+  std::string python = "python3";
+  bool json = false;
+};
+
+int doctor_command(const DoctorFlags& flags);
 int run_command(const RunFlags& flags);
 int analyze_command(const AnalyzeFlags& flags);
 int export_command(const ExportFlags& flags);

@@ -2,7 +2,8 @@
 
 #include <unistd.h>
 
-#include "import/recording/process_file.h"
+#include <utility>
+
 #include "wire/folder.h"
 
 namespace stoker::cli {
@@ -21,6 +22,23 @@ void LiveView::update() {
   }
 }
 
+void LiveView::take(const wire::Record& record) {
+  if (const auto* phase = std::get_if<wire::Phase>(&record)) {
+    if (phase->type == wire::PhaseType::kFetch || phase->type == wire::PhaseType::kLoaderStart)
+      meter_.add_data_wait(Duration{phase->duration_ns});
+    if (!phase->has(wire::kEndsStep)) return;
+    // The recorder counts anew when it meets a better sign of a step.
+    if (std::exchange(step_sign_, phase->type) != phase->type) meter_ = {};
+    meter_.add_steps(1, instant_at(phase->end_ns()));
+  } else if (const auto* stretch = std::get_if<wire::Stretch>(&record)) {
+    std::size_t steps = 0;
+    for (const auto& entry : stretch->steps) steps += entry.second;
+    meter_.add_data_wait(
+        Duration{stretch->spent_ns[static_cast<std::size_t>(wire::PhaseType::kFetch)]});
+    meter_.add_steps(steps, instant_at(stretch->begin_ns + stretch->duration_ns));
+  }
+}
+
 void LiveView::follow() {
   // Until one process shows steps, each that has not ended gets a turn.
   if (!file_ || !meter_.progress()) {
@@ -35,8 +53,7 @@ void LiveView::follow() {
   }
   bool ended = false;
   file_.value().read_new([&](const wire::Record& record) {
-    if (const auto* phase = std::get_if<wire::Phase>(&record))
-      meter_.add(import::phase_from(*phase));
+    take(record);
     ended = ended || std::holds_alternative<wire::End>(record);
   });
   if (ended) {

@@ -21,12 +21,14 @@ class LiveView {
 
  private:
   void follow();
+  void take(const wire::Record& record);
 
   std::filesystem::path folder_;
   std::set<std::filesystem::path> ended_;
   std::filesystem::path path_;
   std::optional<wire::EventFile> file_;
   std::size_t attempts_ = 0;
+  std::optional<wire::PhaseType> step_sign_;
   analysis::ProgressMeter meter_;
   report::StatusLine line_;
   bool failed_ = false;

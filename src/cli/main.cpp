@@ -9,9 +9,11 @@
 
 #include "analysis/views/view.h"
 #include "base/file_descriptor.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "launch/job.h"
 #include "report/terminal/text_layout.h"
+#include "wire/environment.h"
 
 namespace stoker::cli {
 namespace {
@@ -25,6 +27,13 @@ CLI::App* add_run(CLI::App& app, RunFlags& flags) {
   run->add_option("-o,--output", flags.output,
                   "A new folder for the recording (default: one under ./stoker-runs)")
       ->type_name("DIR");
+  run->add_option(
+         "--detail", flags.detail,
+         "When to trace the GPU: in windows spread over the run (the default), all the time, "
+         "as requested by cudaProfilerStart and cudaProfilerStop, or none")
+      ->transform(CLI::IsMember(std::vector<std::string>{wire::kDetailNames.values.begin(),
+                                                         wire::kDetailNames.values.end()},
+                                CLI::ignore_case));
   run->add_flag("--json", flags.json,
                 "Print the answer as JSON on stdout, and the job's stdout on stderr");
   run->add_flag("--no-live", flags.no_live, "Show no progress line while the job runs");
@@ -81,13 +90,24 @@ CLI::App* add_analyze(CLI::App& app, AnalyzeFlags& flags) {
   return analyze;
 }
 
+CLI::App* add_doctor(CLI::App& app, DoctorFlags& flags) {
+  CLI::App* doctor =
+      app.add_subcommand("doctor", "Say what works on this machine, and how to mend the rest");
+  doctor->footer("Example: stoker doctor --python .venv/bin/python");
+  doctor->add_option("--python", flags.python, "The job's interpreter (default: python3)")
+      ->type_name("PATH");
+  doctor->add_flag("--json", flags.json, "Print one JSON object");
+  return doctor;
+}
+
 /// Takes the job's words off `words`, so that no parser splits, expands or claims any of them. They
 /// follow "--" or, without it, begin at the first word that is not one of our flags.
 std::vector<std::string> take_job(std::vector<std::string>& words) {
   if (words.empty() || words.front() != "run") return {};
   auto word = words.begin() + 1;
   while (word != words.end() && *word != "--" && word->starts_with('-')) {
-    const bool takes_value = (*word == "-o" || *word == "--output") && word + 1 != words.end();
+    const bool takes_value =
+        is_one_of(*word, {"-o", "--output", "--detail"}) && word + 1 != words.end();
     word += takes_value ? 2 : 1;
   }
   std::vector<std::string> job{word != words.end() && *word == "--" ? word + 1 : word, words.end()};
@@ -107,6 +127,8 @@ int dispatch(std::vector<std::string> words) {
   const CLI::App* analyze = add_analyze(app, analyze_flags);
   ExportFlags export_flags;
   const CLI::App* exporting = add_export(app, export_flags);
+  DoctorFlags doctor_flags;
+  const CLI::App* doctor = add_doctor(app, doctor_flags);
   try {
     std::ranges::reverse(words);
     app.parse(words);
@@ -122,6 +144,7 @@ int dispatch(std::vector<std::string> words) {
   if (run->parsed()) return run_command(run_flags);
   if (analyze->parsed()) return analyze_command(analyze_flags);
   if (exporting->parsed()) return export_command(export_flags);
+  if (doctor->parsed()) return doctor_command(doctor_flags);
   write_all(STDERR_FILENO, app.help());
   return kWrongUsageOrInput;
 }

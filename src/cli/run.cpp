@@ -3,13 +3,16 @@
 #include <optional>
 
 #include "base/file_descriptor.h"
+#include "base/text.h"
 #include "cli/answer.h"
 #include "cli/commands.h"
 #include "cli/live.h"
 #include "import/files/discover.h"
 #include "launch/job.h"
+#include "launch/machine_sampler.h"
 #include "launch/recording.h"
 #include "report/terminal/text_layout.h"
+#include "wire/folder.h"
 
 namespace stoker::cli {
 namespace {
@@ -33,17 +36,28 @@ std::optional<launch::NewRecording> prepare(const RunFlags& flags) {
 
 launch::Ending record(const RunFlags& flags, launch::Command command,
                       const launch::NewRecording& recording) {
-  recording.attach_to(command);
+  if (!recording.attach_to(command, wire::detail_named(flags.detail)))
+    warn(
+        "GPU activity goes unrecorded, as CUDA_INJECTION64_PATH names another tool. The job goes "
+        "on.");
+  std::optional<launch::MachineSampler> machine;
   LiveView live{recording.folder()};
   launch::Watcher watcher;
+  watcher.started = [&](int pid) {
+    machine.emplace(std::filesystem::absolute(recording.folder()), pid);
+  };
   if (!flags.no_live && report::is_capable_terminal(STDERR_FILENO)) {
     watcher.tick = [&] { live.update(); };
     watcher.before_suspend = [&] { live.hide(); };
   }
   try {
     return launch::run_job(command, watcher);
-  } catch (const launch::CannotStart&) {
-    recording.discard();
+  } catch (const launch::CannotStart& error) {
+    if (recording.is_shared()) {
+      recording.finish({.exit_code = error.status()});
+    } else {
+      recording.discard();
+    }
     throw;
   }
 }
@@ -53,6 +67,11 @@ void explain(const RunFlags& flags, const launch::NewRecording& recording,
              const launch::Ending& ending) {
   recording.finish(ending);
   try {
+    if (recording.is_shared() && !flags.json && !wire::read_folder(recording.folder()).outcome) {
+      return print(STDERR_FILENO,
+                   "stoker: the job's last node to end explains it. Or run: stoker analyze " +
+                       shell_word(printable(recording.folder().string())) + "\n");
+    }
     const analysis::AnalysedRun run =
         analyse({recording.folder()}, {.views = default_views(flags.json)});
     print(STDERR_FILENO, "\n");

@@ -1,1 +1,1 @@
-stoker_folder(devices USES base)
+stoker_folder(devices USES base LIBRARIES nvidia_headers ${CMAKE_DL_LIBS})

@@ -17,6 +17,7 @@ std::optional<Finding> data_wait(const AnalysedRun& run);
 std::optional<Finding> worker_restart(const AnalysedRun& run);
 std::optional<Finding> checkpoint(const AnalysedRun& run);
 std::optional<Finding> gc_pause(const AnalysedRun& run);
+std::optional<Finding> host_work(const AnalysedRun& run);
 
 /// The fix for a loop that begins a new pass over its loader in every step.
 inline constexpr std::string_view kKeepTheIterator =

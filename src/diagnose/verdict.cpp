@@ -14,6 +14,8 @@ constexpr double kNotableShare = 0.15;
 
 constexpr double kLeastCoveredShare = 0.25;
 
+constexpr std::string_view kSeeLines = "See which lines it goes to: stoker analyze --view lines";
+
 struct Wording {
   std::string_view during;
   std::string_view next;
@@ -86,8 +88,18 @@ Verdict gpu_verdict(const analysis::AnalysedRun& run, const analysis::GpuLedger&
   Verdict verdict{.text = {"The GPU sits idle {} of the time, {} {}.",
                            {Share{fraction(worst)}, std::string{mostly ? "mostly" : "above all"},
                             std::string{wording.during}}},
-                  .lost_share = has_rule ? 0 : fraction(gpu.idle_by_cause[cause])};
+                  .lost_share = has_rule ? 0 : fraction(gpu.idle_by_cause[cause]),
+                  .about_other_code = cause == IdleCause::kHost};
   if (!wording.next.empty()) verdict.next = Sentence{std::string{wording.next}};
+  const analysis::HotLines& lines = run.ranks.front().hot_lines;
+  if (cause == IdleCause::kSync && !lines.blocking.empty()) {
+    verdict.next = {
+        "The longest waits are at {}. Defer or remove them, and see the rest with: stoker analyze "
+        "--view blocking",
+        {lines.blocking.front().cost.site}};
+  }
+  if (cause == IdleCause::kHost && lines.other > Duration{})
+    verdict.next = {std::string{kSeeLines}};
   return verdict;
 }
 
@@ -113,6 +125,8 @@ Sentence about_other_code(const analysis::RankSummary& rank) {
         "Profile with with_stack=True, or use stoker run, to see checkpoints, collections and "
         "workers' restarts."};
   }
+  if (rank.hot_lines.other > Duration{} && rank.setup.uses_cuda != true)
+    return {std::string{kSeeLines}};
   return {rank.setup.uses_cuda == true ? "Look at what else the loop does. On a GPU this includes "
                                          "waiting for it, in .item() or .cpu()."
                                        : "Look at what else the loop does in each step: logging, "
@@ -126,7 +140,7 @@ Verdict host_verdict(const analysis::AnalysedRun& run, const analysis::HostLedge
   const analysis::RankSummary& rank = run.ranks.front();
   const double model = fraction(PhaseKind::kForward) + fraction(PhaseKind::kBackward) +
                        fraction(PhaseKind::kOptimizer);
-  if (run.source.format != Format::kStoker && (model == 0 || rank.steps.count == 0)) {
+  if (!rank.has_cpu_time && (model == 0 || rank.steps.count == 0)) {
     return {{"This input shows no GPU work and no training loop."},
             Sentence{"See what it does hold with: --view operators,ranges,calls"}};
   }
@@ -159,7 +173,8 @@ Verdict host_verdict(const analysis::AnalysedRun& run, const analysis::HostLedge
   return {{"{} of the time goes to code outside the model, the optimizer and the loop's fetches.",
            {Share{worst}}},
           about_other_code(rank),
-          worst};
+          worst,
+          true};
 }
 
 }  // namespace
@@ -168,7 +183,10 @@ Verdict verdict_from_ledgers(const analysis::AnalysedRun& run) {
   const std::optional<analysis::GpuLedger> gpu = analysis::mean_steady_gpu(run.ranks);
   const std::optional<analysis::HostLedger> host = analysis::mean_steady_host(run.ranks);
   // The GPU's ledger says little of a run that it covers little of.
-  if (gpu && host && run.source.complete && share(gpu->span, host->span) < kLeastCoveredShare) {
+  const bool in_windows = std::ranges::any_of(
+      run.ranks, [](const analysis::RankSummary& r) { return r.windows.has_value(); });
+  if (gpu && host && run.source.complete && !in_windows &&
+      share(gpu->span, host->span) < kLeastCoveredShare) {
     return {
         {"The GPU was in use for only {} of the {} that the host ran.", {gpu->span, host->span}}};
   }

@@ -11,6 +11,7 @@ struct Verdict {
   Sentence text;
   std::optional<Sentence> next;
   double lost_share = 0;  ///< Of the largest loss that no rule covers.
+  bool about_other_code = false;
 };
 
 /// What the ledgers alone say about a run.

@@ -29,9 +29,7 @@ class Walk {
     Track steps{.name = "steps"};
     for (const analysis::Step& step : analysed_->steps().all) {
       steps.events.push_back(
-          {"step",
-           names.emplace_back(fmt::format("step {}", analysed_->first_step() + names.size())),
-           step.time});
+          {"step", names.emplace_back(fmt::format("step {}", step.number)), step.time});
     }
     give(steps);
     if (!rank_->training_thread) return;

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "import/limits.h"
+#include "import/trace_names.h"
 #include "import/trace_phases.h"
 
 namespace stoker::import {
@@ -63,11 +65,32 @@ void RankBuilder::add_gpu_op(std::int64_t device, std::optional<Interval> time, 
   (time ? gpu(device).ops : gpu(device).untimed).push_back(op);
 }
 
-Rank RankBuilder::finish() && {
+void RankBuilder::add_nvtx_range(Thread& thread, Interval time, std::string_view text) {
+  const std::string_view name = before(before(text, ", op_id = "), ", seq = ");
+  const bool is_operator = name.size() < text.size() && !is_pytorch_annotation(name) &&
+                           !name.starts_with("FSDP::") &&
+                           (contains(name, "::") || contains(text, ", seq = ") ||
+                            role_of_operator(name) != Role::kNone || name.ends_with('_'));
+  if (!is_operator) return thread.annotations.push_back({time, intern(name)});
+
+  std::string inputs;
+  if (const std::string_view dims = before(after(text, ", sizes = "), ", input_op_ids");
+      !dims.empty()) {
+    OperatorInputs{.dims = dims}.join_into(inputs);
+  }
+  thread.operators.push_back({time, intern(name), intern(inputs)});
+}
+
+Rank RankBuilder::sealed() && {
   seal(rank_);
   accumulate_growth(rank_);
-  find_training_loop(rank_);
   return std::move(rank_);
+}
+
+Rank RankBuilder::finish() && {
+  Rank rank = std::move(*this).sealed();
+  find_training_loop(rank);
+  return rank;
 }
 
 }  // namespace stoker::import

@@ -14,7 +14,7 @@ namespace stoker::import {
 
 Warning unsupported_device(std::string_view file, std::string_view kind);
 
-/// A rank while a trace's importer fills it.
+/// A rank while an importer fills it.
 class RankBuilder {
  public:
   explicit RankBuilder(std::string file) { rank_.file = std::move(file); }
@@ -30,6 +30,11 @@ class RankBuilder {
   /// With no time, the operation is counted and kept off the timeline.
   void add_gpu_op(std::int64_t device, std::optional<Interval> time, GpuOp op);
 
+  /// Under `emit_nvtx`, PyTorch sends its operators and annotations alike, as in
+  /// "aten::mm, seq = 3, op_id = 9, sizes = [[8, 4], [4, 2]]". This tells them apart.
+  void add_nvtx_range(Thread& thread, Interval time, std::string_view text);
+
+  Rank sealed() &&;
   /// Seals the rank and finds its training loop.
   Rank finish() &&;
 

@@ -126,6 +126,7 @@ Ending run_job(const Command& command, const Watcher& watcher) {
 
   Witness witness{command.words};
   const pid_t job = start(command, inherited);
+  watcher.started(job);
   const auto seconds = std::chrono::floor<std::chrono::seconds>(watcher.period);
   const timespec period{.tv_sec = seconds.count(),
                         .tv_nsec = std::chrono::nanoseconds{watcher.period - seconds}.count()};

@@ -26,6 +26,7 @@ struct Ending {
 /// What the caller does while the job runs.
 struct Watcher {
   std::chrono::milliseconds period{500};
+  std::function<void(int pid)> started = [](int) {};  ///< From here on, threads may be started.
   std::function<void()> tick = [] {};
   std::function<void()> before_suspend = [] {};  ///< Ctrl-Z is about to stop this process.
 };

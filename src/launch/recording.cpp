@@ -1,14 +1,18 @@
 #include "launch/recording.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <ctime>
+#include <thread>
 
+#include "base/clock.h"
+#include "base/host.h"
 #include "devices/cgroup.h"
+#include "wire/crc32.h"
+#include "wire/environment.h"
 #include "wire/folder.h"
 
 namespace stoker::launch {
@@ -17,6 +21,17 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxLabelBytes = 40;
+// A recording without an end that is older than this was left by a killed job, not by another node.
+// torchrun's nodes wait ten minutes for one another.
+constexpr std::int64_t kLatestJoinNs = std::int64_t{15} * 60 * kSecondNs;
+// Another node may be writing the manifest just now.
+constexpr int kManifestAttempts = 20;
+constexpr std::chrono::milliseconds kManifestPause{100};
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): no thread sets any.
+  return value == nullptr ? "" : value;
+}
 
 /// See cmake/Install.cmake for the layout.
 fs::path hooks_folder() {
@@ -51,30 +66,42 @@ std::string local_time() {
   return {text.data(), std::strftime(text.data(), text.size(), "%Y%m%d-%H%M%S", &parts)};
 }
 
-wire::Manifest manifest_for(const std::vector<std::string>& words) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+wire::Manifest manifest_for(const std::vector<std::string>& words,
+                            const std::optional<SharedJob>& shared) {
   return {.command = words,
           .directory = fs::current_path().string(),
-          .host = host.data(),
-          .started_unix_ns = now.count(),
+          .host = host_name(),
+          .started_unix_ns = read_clock(CLOCK_REALTIME),
           .stoker_version = STOKER_VERSION,
-          .cpu_quota = devices::cpu_quota()};
+          .cpu_quota = devices::read_cgroup().cpu_quota,
+          .shared_by = shared ? std::optional{shared->identity} : std::nullopt};
 }
 
 }  // namespace
 
+bool NewRecording::join() {
+  if (!shared_ || !fs::exists(folder_ / "manifest.json")) return false;
+  for (int attempt = 0; attempt < kManifestAttempts && !wire::is_recording(folder_); ++attempt)
+    std::this_thread::sleep_for(kManifestPause);
+  const wire::Folder found = wire::read_folder(folder_);
+  if (!found.manifest || found.manifest->shared_by != shared_->identity) return false;
+  const bool is_over =
+      found.outcome || found.manifest->started_unix_ns < read_clock(CLOCK_REALTIME) - kLatestJoinNs;
+  if (is_over && !shared_->is_unique) return false;
+  joined_as_ = wire::join(folder_);
+  return true;
+}
+
 bool NewRecording::claim(const std::vector<std::string>& words) {
   hooks_folder();
-  if (fs::exists(folder_) && (!fs::is_directory(folder_) || !fs::is_empty(folder_))) return false;
+  if (fs::exists(folder_) && (!fs::is_directory(folder_) || !fs::is_empty(folder_))) return join();
   for (fs::path missing = fs::absolute(folder_); !fs::exists(missing);
        missing = missing.parent_path()) {
     made_.push_back(missing);
   }
   fs::create_directories(folder_);
   try {
-    return wire::create_manifest(folder_, manifest_for(words));
+    return wire::create_manifest(folder_, manifest_for(words, shared_)) || join();
   } catch (const std::system_error&) {
     discard();
     throw;
@@ -82,7 +109,7 @@ bool NewRecording::claim(const std::vector<std::string>& words) {
 }
 
 NewRecording NewRecording::at(const fs::path& folder, const std::vector<std::string>& words) {
-  NewRecording recording{folder};
+  NewRecording recording{folder, shared_job(words, variable)};
   if (recording.claim(words)) return recording;
   throw Error{folder.string() + (wire::is_recording(folder) ? " already holds a recording"
                                                             : " exists and is not an empty folder"),
@@ -90,26 +117,41 @@ NewRecording NewRecording::at(const fs::path& folder, const std::vector<std::str
 }
 
 NewRecording NewRecording::inside(const fs::path& parent, const std::vector<std::string>& words) {
-  const std::string name = local_time() + "-" + label_of(words);
+  // Nodes do not start in the same second, so theirs is named after what they share.
+  const std::optional<SharedJob> shared = shared_job(words, variable);
+  const std::string name =
+      (shared ? fmt::format("job-{:08x}", wire::crc32(shared->identity)) : local_time()) + "-" +
+      label_of(words);
   for (int attempt = 1;; ++attempt) {
-    NewRecording recording{parent / (attempt == 1 ? name : fmt::format("{}-{}", name, attempt))};
+    NewRecording recording{parent / (attempt == 1 ? name : fmt::format("{}-{}", name, attempt)),
+                           shared};
     if (recording.claim(words)) return recording;
   }
 }
 
-void NewRecording::attach_to(Command& command) const {
-  std::string path = hooks_folder().string();
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread has been started.
-  if (const char* own = std::getenv("PYTHONPATH"); own != nullptr && *own != '\0')
-    path.append(":").append(own);
-  command.environment["PYTHONPATH"] = path;
+bool NewRecording::attach_to(Command& command, wire::Detail detail) const {
+  const std::string own_path = variable("PYTHONPATH");
+  command.environment["PYTHONPATH"] =
+      hooks_folder().string() + (own_path.empty() ? "" : ":") + own_path;
   command.environment[wire::kFolderVariable] = fs::absolute(folder_).string();
+  command.environment[wire::kDetailVariable] = wire::kDetailNames[detail];
+
+  const fs::path recorder = hooks_folder() / "stoker_hooks/libstoker_recorder.so";
+  const auto inject = [&](const char* name) {
+    const fs::path present = variable(name);
+    if (!present.empty() && present.filename() != recorder.filename()) return false;
+    command.environment[name] = recorder.string();
+    return true;
+  };
+  if (detail == wire::Detail::kNone) return true;
+  inject("NVTX_INJECTION64_PATH");
+  return inject("CUDA_INJECTION64_PATH");
 }
 
 void NewRecording::finish(const Ending& ending) const {
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - started_;
   try {
-    wire::create_outcome(folder_, {ending.exit_code, ending.signal, took.count()});
+    wire::create_outcome(folder_, joined_as_, {ending.exit_code, ending.signal, took.count()});
   } catch (const std::system_error&) {
     return;  // Whoever reads the recording is told that it has no end.
   }

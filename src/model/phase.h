@@ -37,13 +37,13 @@ struct Site {
   int line = 0;
   std::string function;
 
-  friend bool operator==(const Site&, const Site&) = default;
+  friend auto operator<=>(const Site&, const Site&) = default;
 };
 
 /// One call that a training loop is made of.
 struct Phase {
   Interval time;
-  Duration cpu{};             ///< Of the calling thread, if `Rank::has_cpu_time`.
+  Duration cpu{};             ///< Of the thread, for data and checkpoints, if `Rank::has_cpu_time`.
   std::int64_t quantity = 0;  ///< Samples in the batch, or bytes saved. Zero if not known.
   std::uint32_t subject = 0;  ///< Key into `Rank::loaders`, or which module or optimizer.
   SiteId site = 0;

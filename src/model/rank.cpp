@@ -118,6 +118,12 @@ const std::vector<Phase>& Rank::phases() const {
   return training_thread ? threads[*training_thread].phases : none;
 }
 
+const DetailWindow* Rank::window_at(Instant at) const {
+  const auto window = std::ranges::partition_point(
+      windows, [&](const DetailWindow& w) { return w.time.end <= at; });
+  return window != windows.end() && window->time.contains(at) ? &*window : nullptr;
+}
+
 Gpu& Rank::gpu(int index) {
   const auto at = std::ranges::lower_bound(gpus, index, {}, &Gpu::index);
   return at != gpus.end() && at->index == index ? *at : *gpus.insert(at, Gpu{.index = index});
@@ -129,16 +135,20 @@ void sort_phases(std::vector<Phase>& phases) {
   });
 }
 
+void sort_counters(std::vector<Counter>& counters) {
+  for (Counter& counter : counters)
+    sort_runs(counter.points, [](const auto& a, const auto& b) { return a.at < b.at; });
+  std::ranges::sort(counters, {},
+                    [](const Counter& c) { return std::tuple{!c.gpu, c.gpu, c.name}; });
+}
+
 void seal(Rank& rank) {
   std::ranges::sort(rank.threads, {}, [](const Thread& t) { return std::pair{t.pid, t.tid}; });
   set_aside_untimed(rank);
   for_each_list(rank, [&](auto& events) { sort_events(events, rank.names); });
   for (Thread& thread : rank.threads) sort_phases(thread.phases);
-  for (Counter& counter : rank.counters) {
-    sort_runs(counter.points, [](const auto& a, const auto& b) { return a.at < b.at; });
-  }
-  std::ranges::sort(rank.counters, {},
-                    [](const Counter& c) { return std::tuple{!c.gpu, c.gpu, c.name}; });
+  sort_counters(rank.counters);
+  std::ranges::stable_sort(rank.declared_steps, {}, &DeclaredStep::end);
   link_launches(rank);
 }
 

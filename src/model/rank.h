@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "base/string_table.h"
@@ -24,12 +25,17 @@ struct Counter {
   std::string unit;
   std::optional<int> gpu;  ///< None for the host.
   std::vector<Point> points;
+  bool sampled = false;  ///< Each point stands for the time since the one before.
 };
 
 inline constexpr std::string_view kMemoryAllocated = "memory allocated";
 inline constexpr std::string_view kMemoryReserved = "memory reserved";
 /// From inputs that give each allocation but not what was held when they began.
 inline constexpr std::string_view kMemoryGrowth = "memory allocated since the start";
+
+/// Before the names of what was sampled of the host, and of all the job's processes on it.
+inline constexpr std::string_view kHostPrefix = "host ";
+inline constexpr std::string_view kJobPrefix = "job ";
 
 /// The annotations that mark steps are named so, with a number after it.
 inline constexpr std::string_view kStepMarkerPrefix = "ProfilerStep#";
@@ -39,6 +45,7 @@ struct Setup {
   std::optional<double> cores;
   std::optional<int> threads;  ///< PyTorch's, for operators on the CPU.
   std::optional<bool> uses_cuda;
+  std::string gpu_problem;  ///< Why its GPU was not traced, or not to the end.
 };
 
 /// How the input falls short of what happened.
@@ -55,6 +62,8 @@ struct Rank {
   std::optional<std::string> host;
   std::string file;         ///< Where it was read from.
   Duration clock_offset{};  ///< Added to an instant, gives Unix time where the input knows it.
+  /// The part of `clock_offset` that aligns its host with the first, where there are several.
+  std::optional<Duration> clock_shift;
   Setup setup;
   Damage damage;
 
@@ -73,11 +82,21 @@ struct Rank {
   std::map<std::uint32_t, Loader> loaders;
   std::map<SiteId, Site> sites;
 
+  std::vector<DetailWindow> windows;  ///< In order. None if the GPU was traced throughout.
+  std::vector<Stretch> stretches;     ///< In order. They hold no phases.
+  std::vector<Compilation> compilations;
+  std::vector<DeclaredStep> declared_steps;
+  std::vector<Frame> frames;
+  std::map<std::uint32_t, std::vector<StackSample>> worker_samples;  ///< By loader.
+  std::unordered_map<std::uint32_t, FrameId> call_frames;  ///< Of blocking calls, by correlation.
+
   [[nodiscard]] const Slice& call(CallRef ref) const {
     return threads[ref.thread].calls[ref.index];
   }
   /// The training thread's phases.
   [[nodiscard]] const std::vector<Phase>& phases() const;
+  /// The one that holds `at`.
+  [[nodiscard]] const DetailWindow* window_at(Instant at) const;
   /// The GPU with this index, added if it is new.
   Gpu& gpu(int index);
 };
@@ -87,5 +106,6 @@ struct Rank {
 void seal(Rank& rank);
 
 void sort_phases(std::vector<Phase>& phases);
+void sort_counters(std::vector<Counter>& counters);
 
 }  // namespace stoker

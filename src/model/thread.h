@@ -6,7 +6,7 @@
 
 #include "base/string_table.h"
 #include "base/time.h"
-#include "model/phase.h"
+#include "model/recorded.h"
 
 namespace stoker {
 
@@ -30,6 +30,7 @@ struct Thread {
   std::vector<Slice> calls;        ///< To the GPU's runtime or driver.
   std::vector<Slice> os_calls;
   std::vector<Phase> phases;
+  std::vector<StackSample> samples;  ///< Of its Python stack, by time.
 };
 
 /// Those of `slices`, which are in `outer_first` order, that lie inside no other.

@@ -1,1 +1,1 @@
-stoker_folder(report USES diagnose LIBRARIES nlohmann_json::nlohmann_json fmt::fmt)
+stoker_folder(report USES diagnose doctor LIBRARIES nlohmann_json::nlohmann_json fmt::fmt)

@@ -65,6 +65,8 @@ Json steps_json(const analysis::StepSummary& steps) {
           {"mean_us", json_of(steps.mean)},
           {"samples_per_second", json_of(steps.samples_per_second)},
           {"warm_up", steps.warm_up_count},
+          {"left_out_for_compiling", steps.compiled_count},
+          {"summed", steps.summed},
           {"found_by", analysis::kStepSourceNames[steps.source]},
           {"markers", steps.markers},
           {"timed_on", steps.timed_on_gpu ? "gpu" : "host"}};
@@ -83,6 +85,23 @@ Json loader_json(const analysis::LoaderStalls& stalls) {
           {"prefetch_factor", json_of(loader.prefetch_factor)},
           {"persistent_workers", json_of(loader.persistent_workers)},
           {"pin_memory", json_of(loader.pin_memory)}};
+}
+
+Json compile_json(const analysis::CompileSummary& compile) {
+  return {{"count", compile.count},
+          {"total_us", json_of(compile.time)},
+          {"recompiles", compile.recompiles},
+          {"recompile_us", json_of(compile.recompile_time)},
+          {"where", compile.recompile_site ? site_json(*compile.recompile_site) : Json{}}};
+}
+
+Json usage_json(const analysis::Usage& usage) {
+  return {{"cpu_percent", json_of(usage.cpu_percent)},
+          {"run_queue_percent", json_of(usage.run_queue_percent)},
+          {"throttled_percent", json_of(usage.throttled_percent)},
+          {"peak_memory_bytes", json_of(usage.peak_memory_bytes)},
+          {"disk_read_bytes_per_second", json_of(usage.disk_read_bytes_per_second)},
+          {"cache_read_bytes_per_second", json_of(usage.cache_read_bytes_per_second)}};
 }
 
 template <typename Items, typename Convert>
@@ -105,6 +124,12 @@ Json rank_json(const analysis::RankSummary& rank) {
           {"host_time", host_json(rank.host_time)},
           {"steady_host_time", host_json(rank.steady_time)},
           {"gpus", array_of(rank.gpus, gpu_json)},
+          {"windows", rank.windows
+                          ? Json{{"count", rank.windows->count}, {"steps", rank.windows->steps}}
+                          : Json{}},
+          {"compile", rank.has_cpu_time ? compile_json(rank.compile) : Json{}},
+          {"machine", rank.usage ? usage_json(*rank.usage) : Json{}},
+          {"clock_shift_us", json_of(rank.clock_shift)},
           {"loaders", array_of(rank.stalls.loaders, loader_json)}};
 }
 
@@ -186,6 +211,16 @@ std::string export_json(const analysis::AnalysedRun& run, const std::vector<std:
                   {"source", source_json(run.source)},
                   {"warnings", array_of(run.source.warnings, warning_json)},
                   {"files", files}});
+}
+
+std::string checks_json(const std::vector<doctor::Check>& checks) {
+  const auto check_json = [](const doctor::Check& check) {
+    return Json{{"id", check.id},
+                {"status", doctor::kStatusNames[check.status]},
+                {"detail", check.detail},
+                {"remedy", check.remedy.empty() ? Json{} : Json(check.remedy)}};
+  };
+  return text_of({{"schema", kSchema}, {"checks", array_of(checks, check_json)}});
 }
 
 }  // namespace stoker::report

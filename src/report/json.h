@@ -5,6 +5,7 @@
 
 #include "analysis/run.h"
 #include "diagnose/diagnosis.h"
+#include "doctor/checks.h"
 
 namespace stoker::report {
 
@@ -13,5 +14,7 @@ std::string analysis_json(const analysis::AnalysedRun& run, const diagnose::Diag
 
 /// What `export --json` prints.
 std::string export_json(const analysis::AnalysedRun& run, const std::vector<std::string>& files);
+
+std::string checks_json(const std::vector<doctor::Check>& checks);
 
 }  // namespace stoker::report

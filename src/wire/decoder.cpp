@@ -1,6 +1,7 @@
 #include "wire/decoder.h"
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <fstream>
 
@@ -25,12 +26,12 @@ std::uint32_t u32_at(std::string_view bytes, std::size_t offset) {
 /// Reads fields in order. Past the end each is zero or empty, so records can gain fields.
 class FieldReader {
  public:
-  explicit FieldReader(std::string_view bytes) : rest_(bytes) {}
+  FieldReader(std::string_view bytes, std::int64_t& previous_ns)
+      : rest_(bytes), previous_ns_(&previous_ns) {}
 
   [[nodiscard]] bool done() const { return rest_.empty(); }
 
-  template <typename Number = std::uint64_t>
-  Number number() {
+  std::uint64_t number() {
     std::uint64_t value = 0;
     for (unsigned shift = 0; !rest_.empty() && shift < 64; shift += 7) {
       const auto byte = static_cast<std::uint8_t>(rest_.front());
@@ -38,18 +39,7 @@ class FieldReader {
       value |= std::uint64_t{byte & 0x7FU} << shift;
       if (byte < 0x80) break;
     }
-    return static_cast<Number>(value);
-  }
-
-  std::int64_t time_difference() {
-    const std::uint64_t value = number();
-    const auto decoded =
-        static_cast<std::int64_t>((value & 1U) != 0 ? ~(value >> 1U) : value >> 1U);
-    return std::clamp(decoded, -kMaxNanoseconds, kMaxNanoseconds);
-  }
-
-  std::int64_t duration() {
-    return static_cast<std::int64_t>(std::min<std::uint64_t>(number(), kMaxEventLength.count()));
+    return value;
   }
 
   std::string_view text() {
@@ -58,55 +48,61 @@ class FieldReader {
     return value;
   }
 
+  template <typename... Numbers>
+  void numbers(Numbers&... values) {
+    ((values = static_cast<Numbers>(number())), ...);
+  }
+  void lengths(auto&... values) {
+    constexpr auto kLongest = static_cast<std::uint64_t>(kMaxEventLength.count());
+    ((values = static_cast<std::int64_t>(std::min(number(), kLongest))), ...);
+  }
+  void offset(std::int64_t& value) {
+    const std::uint64_t coded = number();
+    value = std::clamp(static_cast<std::int64_t>((coded & 1U) != 0 ? ~(coded >> 1U) : coded >> 1U),
+                       -kMaxNanoseconds, kMaxNanoseconds);
+  }
+  void time(std::int64_t& at_ns) {
+    offset(at_ns);
+    at_ns = *previous_ns_ = std::clamp<std::int64_t>(*previous_ns_ + at_ns, 0, kMaxNanoseconds);
+  }
+  void texts(auto&... values) { ((values = text()), ...); }
+  void real(double& value) { value = std::bit_cast<double>(__builtin_bswap64(number())); }
+  void counts(std::map<std::uint32_t, std::uint32_t>& values) {
+    std::uint32_t key = 0;
+    for (std::uint64_t left = number(); left > 0 && !done(); --left) {
+      key += static_cast<std::uint32_t>(number());
+      numbers(values[key]);
+    }
+  }
+
  private:
   std::string_view rest_;
+  std::int64_t* previous_ns_;
 };
 
-Phase read_phase(FieldReader& fields, std::int64_t previous_begin_ns) {
-  return {
-      .type = fields.number<PhaseType>(),
-      .flags = fields.number<std::uint8_t>(),
-      .thread = fields.number<std::uint32_t>(),
-      .begin_ns = std::clamp<std::int64_t>(previous_begin_ns + fields.time_difference(), 0,
-                                           kMaxNanoseconds),
-      .duration_ns = fields.duration(),
-      .cpu_ns = fields.duration(),
-      .subject = fields.number<std::uint32_t>(),
-      .site = fields.number<std::uint32_t>(),
-      .quantity = fields.number(),
-  };
+template <typename Kind>
+void read_record(FieldReader& fields, const RecordSink& sink) {
+  Record record{std::in_place_type<Kind>};
+  Kind& one = std::get<Kind>(record);
+  Kind::fields(one, fields);
+  if constexpr (std::is_same_v<Kind, Phase>) {
+    if (one.type > PhaseType::kLast) return;
+  }
+  sink(record);
+}
+
+template <typename... Kinds>
+constexpr auto readers_of(std::type_identity<std::variant<Kinds...>> /*kinds*/) {
+  return std::array{read_record<Kinds>...};
 }
 
 void read_payload(std::string_view payload, const RecordSink& sink) {
-  std::int64_t previous_begin_ns = 0;
-  for (FieldReader records{payload}; !records.done();) {
-    const std::uint64_t type = records.number();
-    FieldReader fields{records.text()};
-    if (type > static_cast<std::uint64_t>(RecordType::kEnd)) continue;
-    switch (static_cast<RecordType>(type)) {
-      case RecordType::kProcess:
-        sink(Process{fields.number(), fields.time_difference(), std::string{fields.text()}});
-        break;
-      case RecordType::kAttribute:
-        sink(Attribute{fields.number<Scope>(), fields.number<std::uint32_t>(),
-                       std::string{fields.text()}, std::string{fields.text()}});
-        break;
-      case RecordType::kPhase: {
-        const Phase phase = read_phase(fields, previous_begin_ns);
-        previous_begin_ns = phase.begin_ns;
-        if (phase.type <= PhaseType::kLast) sink(phase);
-        break;
-      }
-      case RecordType::kWorkerCpu:
-        sink(WorkerCpu{fields.number<std::uint32_t>(), fields.duration(), fields.duration()});
-        break;
-      case RecordType::kDropped:
-        sink(Dropped{fields.number()});
-        break;
-      case RecordType::kEnd:
-        sink(End{});
-        break;
-    }
+  static constexpr auto kReaders = readers_of(std::type_identity<Record>{});
+  std::int64_t previous_ns = 0;
+  for (FieldReader records{payload, previous_ns}; !records.done();) {
+    const std::uint64_t index = records.number() - 1;
+    FieldReader fields{records.text(), previous_ns};
+    if (index < kReaders.size()) kReaders[index](fields, sink);
   }
 }
 

@@ -46,6 +46,11 @@ class EventFile {
       : path_(std::move(path)), decoder_(path_.string()) {}
 
   void read_new(const RecordSink& sink);
+  /// For a file that is not followed further.
+  void read_rest(const RecordSink& sink) {
+    read_new(sink);
+    decoder_.finish(sink);
+  }
   Decoder& decoder() { return decoder_; }
 
  private:

@@ -1,10 +1,17 @@
 #include "wire/encoder.h"
 
+#include <algorithm>
+#include <bit>
+#include <utility>
+
 #include "base/varint.h"
 #include "wire/crc32.h"
 
 namespace stoker::wire {
 namespace {
+
+// The most that one damaged byte costs.
+constexpr std::size_t kFullChunkBytes = std::size_t{1} << 20U;
 
 void put_u32(std::string& out, std::uint32_t value) {
   for (unsigned shift = 0; shift < 32; shift += 8) out += static_cast<char>(value >> shift);
@@ -17,39 +24,22 @@ std::uint64_t zigzag(std::int64_t value) {
 
 struct FieldWriter {
   std::string* out;
-  std::int64_t* previous_begin_ns;
+  std::int64_t* previous_ns;
 
-  template <typename... Numbers>
-  void numbers(Numbers... values) const {
+  void numbers(auto... values) const {
     (put_varint(*out, static_cast<std::uint64_t>(values)), ...);
   }
-
-  RecordType operator()(const Process& process) const {
-    numbers(process.pid, zigzag(process.clock_offset_ns));
-    put_sized(*out, process.host);
-    return RecordType::kProcess;
+  void lengths(auto... values) const { numbers(std::max<std::int64_t>(values, 0)...); }
+  void offset(std::int64_t value) const { numbers(zigzag(value)); }
+  void time(std::int64_t at_ns) const { offset(at_ns - std::exchange(*previous_ns, at_ns)); }
+  void texts(const auto&... values) const { (put_sized(*out, values), ...); }
+  // With its bytes reversed a round number is a small one.
+  void real(double value) const { numbers(__builtin_bswap64(std::bit_cast<std::uint64_t>(value))); }
+  void counts(const std::map<std::uint32_t, std::uint32_t>& values) const {
+    numbers(values.size());
+    std::uint32_t previous = 0;
+    for (const auto& [key, count] : values) numbers(key - std::exchange(previous, key), count);
   }
-  RecordType operator()(const Attribute& attribute) const {
-    numbers(attribute.scope, attribute.id);
-    put_sized(*out, attribute.key);
-    put_sized(*out, attribute.value);
-    return RecordType::kAttribute;
-  }
-  RecordType operator()(const Phase& phase) const {
-    numbers(phase.type, phase.flags, phase.thread, zigzag(phase.begin_ns - *previous_begin_ns),
-            phase.duration_ns, phase.cpu_ns, phase.subject, phase.site, phase.quantity);
-    *previous_begin_ns = phase.begin_ns;
-    return RecordType::kPhase;
-  }
-  RecordType operator()(const WorkerCpu& sample) const {
-    numbers(sample.loader, sample.cpu_ns, sample.wall_ns);
-    return RecordType::kWorkerCpu;
-  }
-  RecordType operator()(const Dropped& dropped) const {
-    numbers(dropped.count);
-    return RecordType::kDropped;
-  }
-  RecordType operator()(const End& /*end*/) const { return RecordType::kEnd; }
 };
 
 }  // namespace
@@ -62,20 +52,26 @@ std::string file_header() {
 
 void ChunkEncoder::add(const Record& record) {
   fields_.clear();
-  const RecordType type = std::visit(FieldWriter{&fields_, &previous_begin_ns_}, record);
-  put_varint(payload_, static_cast<std::uint64_t>(type));
+  const FieldWriter writer{&fields_, &previous_ns_};
+  std::visit([&](const auto& one) { one.fields(one, writer); }, record);
+  put_varint(payload_, record.index() + 1);
   put_sized(payload_, fields_);
+  if (payload_.size() >= kFullChunkBytes) end_chunk();
 }
 
-std::string ChunkEncoder::take_chunk() {
-  if (payload_.empty()) return {};
-  std::string chunk{kChunkMagic};
-  put_u32(chunk, static_cast<std::uint32_t>(payload_.size()));
-  put_u32(chunk, crc32(payload_));
-  chunk += payload_;
+void ChunkEncoder::end_chunk() {
+  if (payload_.empty()) return;
+  chunks_ += kChunkMagic;
+  put_u32(chunks_, static_cast<std::uint32_t>(payload_.size()));
+  put_u32(chunks_, crc32(payload_));
+  chunks_ += payload_;
   payload_.clear();
-  previous_begin_ns_ = 0;
-  return chunk;
+  previous_ns_ = 0;
+}
+
+std::string ChunkEncoder::take_chunks() {
+  end_chunk();
+  return std::exchange(chunks_, {});
 }
 
 }  // namespace stoker::wire

@@ -15,13 +15,16 @@ class ChunkEncoder {
  public:
   void add(const Record& record);
 
-  /// The records added since the last call, as one chunk; nothing if there were none.
-  std::string take_chunk();
+  /// The records added since the last call, as whole chunks; nothing if there were none.
+  std::string take_chunks();
 
  private:
+  void end_chunk();
+
+  std::string chunks_;
   std::string payload_;
   std::string fields_;
-  std::int64_t previous_begin_ns_ = 0;
+  std::int64_t previous_ns_ = 0;
 };
 
 }  // namespace stoker::wire

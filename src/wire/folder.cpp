@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 #include "base/file_descriptor.h"
+#include "base/host.h"
+#include "base/text.h"
 #include "wire/records.h"
 
 namespace stoker::wire {
@@ -17,7 +19,7 @@ namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
 constexpr const char* kManifestName = "manifest.json";
-constexpr const char* kOutcomeName = "outcome.json";
+constexpr std::string_view kJoinedPrefix = "joined-";
 constexpr const char* kFormatName = "stoker-recording";
 
 template <typename Value>
@@ -52,6 +54,38 @@ Json read_json(const fs::path& path) {
 
 bool is_manifest(const Json& json) { return field<std::string>(json, "format") == kFormatName; }
 
+fs::path outcome_path(const fs::path& folder, std::string_view joined_as) {
+  return folder / (joined_as.empty()
+                       ? "outcome.json"
+                       : "outcome-" + std::string{after(joined_as, kJoinedPrefix)} + ".json");
+}
+
+std::optional<Outcome> read_outcome(const fs::path& folder) {
+  std::optional<Outcome> all;
+  std::string name;
+  for (int number = 1; name.empty() || fs::exists(folder / name); ++number) {
+    const Json json = read_json(outcome_path(folder, name));
+    if (!json.is_object()) return std::nullopt;
+    const double seconds =
+        std::max(field<double>(json, "seconds").value_or(0), all ? all->seconds : 0);
+    if (!all || all->exit_code == 0)
+      all = Outcome{field<int>(json, "exit_code"), field<int>(json, "signal")};
+    all->seconds = seconds;
+    name = std::string{kJoinedPrefix} + std::to_string(number);
+  }
+  return all;
+}
+
+std::vector<fs::path> files_ending(const fs::path& folder, std::string_view extension) {
+  std::vector<fs::path> files;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator{folder, ignored}) {
+    if (entry.path().extension() == extension) files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
 }  // namespace
 
 bool create_manifest(const fs::path& folder, const Manifest& manifest) {
@@ -62,13 +96,21 @@ bool create_manifest(const fs::path& folder, const Manifest& manifest) {
                                               {"host", manifest.host},
                                               {"started_unix_ns", manifest.started_unix_ns},
                                               {"stoker_version", manifest.stoker_version},
-                                              {"cpu_quota", or_null(manifest.cpu_quota)}});
+                                              {"cpu_quota", or_null(manifest.cpu_quota)},
+                                              {"shared_by", or_null(manifest.shared_by)}});
 }
 
-void create_outcome(const fs::path& folder, const Outcome& outcome) {
-  create_json(folder / kOutcomeName, {{"exit_code", or_null(outcome.exit_code)},
-                                      {"signal", or_null(outcome.signal)},
-                                      {"seconds", outcome.seconds}});
+std::string join(const fs::path& folder) {
+  for (int number = 1;; ++number) {
+    const std::string name = std::string{kJoinedPrefix} + std::to_string(number);
+    if (create_json(folder / name, {{"host", host_name()}})) return name;
+  }
+}
+
+void create_outcome(const fs::path& folder, const std::string& joined_as, const Outcome& outcome) {
+  create_json(outcome_path(folder, joined_as), {{"exit_code", or_null(outcome.exit_code)},
+                                                {"signal", or_null(outcome.signal)},
+                                                {"seconds", outcome.seconds}});
 }
 
 void remove_manifest(const fs::path& folder) {
@@ -77,13 +119,7 @@ void remove_manifest(const fs::path& folder) {
 }
 
 std::vector<fs::path> event_files(const fs::path& folder) {
-  std::vector<fs::path> files;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator{folder, ignored}) {
-    if (entry.path().extension() == kEventFileExtension) files.push_back(entry.path());
-  }
-  std::ranges::sort(files);
-  return files;
+  return files_ending(folder, kEventFileExtension);
 }
 
 bool is_recording(const fs::path& folder) {
@@ -95,10 +131,12 @@ std::int64_t start_of(const fs::path& folder) {
 }
 
 Folder read_folder(const fs::path& folder) {
-  Folder result{.saw_python = fs::exists(folder / "saw-python"),
+  Folder result{.outcome = read_outcome(folder),
+                .saw_python = fs::exists(folder / "saw-python"),
                 .saw_torch = fs::exists(folder / "saw-torch"),
                 .failed = fs::exists(folder / "failed"),
-                .event_files = event_files(folder)};
+                .event_files = event_files(folder),
+                .machine_files = files_ending(folder, kMachineFileExtension)};
 
   if (const Json json = read_json(folder / kManifestName); is_manifest(json)) {
     if (const auto version = field<std::uint32_t>(json, "version").value_or(0);
@@ -115,11 +153,8 @@ Folder read_folder(const fs::path& folder) {
         .host = text("host"),
         .started_unix_ns = field<std::int64_t>(json, "started_unix_ns").value_or(0),
         .stoker_version = text("stoker_version"),
-        .cpu_quota = field<double>(json, "cpu_quota")};
-  }
-  if (const Json json = read_json(folder / kOutcomeName); json.is_object()) {
-    result.outcome = Outcome{field<int>(json, "exit_code"), field<int>(json, "signal"),
-                             field<double>(json, "seconds").value_or(0)};
+        .cpu_quota = field<double>(json, "cpu_quota"),
+        .shared_by = field<std::string>(json, "shared_by")};
   }
   return result;
 }

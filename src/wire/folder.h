@@ -10,9 +10,6 @@
 
 namespace stoker::wire {
 
-/// Names the folder to the job's processes.
-inline constexpr const char* kFolderVariable = "STOKER_RECORDING";
-
 /// Written once, before the job starts.
 struct Manifest {
   std::vector<std::string> command;
@@ -21,9 +18,11 @@ struct Manifest {
   std::int64_t started_unix_ns = 0;
   std::string stoker_version;
   std::optional<double> cpu_quota;  ///< In cores, where a cgroup sets one.
+  /// What tells this job from others, if each of its nodes or ranks has its own `stoker run`.
+  std::optional<std::string> shared_by;
 };
 
-/// Written once, after the job has ended.
+/// Written by each `stoker run`, after its command has ended.
 struct Outcome {
   std::optional<int> exit_code;
   std::optional<int> signal;
@@ -33,16 +32,20 @@ struct Outcome {
 /// A recording's folder as it is now. Any part may be absent.
 struct Folder {
   std::optional<Manifest> manifest;
-  std::optional<Outcome> outcome;
-  bool saw_python = false;  ///< The hooks reached an interpreter.
-  bool saw_torch = false;   ///< One of those imported PyTorch.
-  bool failed = false;      ///< A process had to stop recording.
+  std::optional<Outcome> outcome;  ///< Once all have ended: the first failure, if there was one.
+  bool saw_python = false;         ///< The hooks reached an interpreter.
+  bool saw_torch = false;          ///< One of those imported PyTorch.
+  bool failed = false;             ///< A process had to stop recording.
   std::vector<std::filesystem::path> event_files;
+  std::vector<std::filesystem::path> machine_files;
 };
 
 /// False if the folder already has a manifest. Throws `std::system_error` if writing fails.
 bool create_manifest(const std::filesystem::path& folder, const Manifest& manifest);
-void create_outcome(const std::filesystem::path& folder, const Outcome& outcome);
+/// For each `stoker run` but the one that made the manifest. Returns its name for `create_outcome`.
+std::string join(const std::filesystem::path& folder);
+void create_outcome(const std::filesystem::path& folder, const std::string& joined_as,
+                    const Outcome& outcome);
 /// Takes back a manifest whose job never started.
 void remove_manifest(const std::filesystem::path& folder);
 

@@ -115,14 +115,11 @@ TEST_CASE("the innermost phase wins") {
   CHECK(time[PhaseKind::kGc] == 3ms);
 }
 
-TEST_CASE("progress counts one of several optimizers") {
+TEST_CASE("progress gives the recent rate and share of waiting") {
   analysis::ProgressMeter meter;
-  for (Duration at = 0ms; at < 1000ms; at += 100ms) {
-    meter.add({.time = between(at, at + 25ms), .kind = PhaseKind::kData});
-    for (const std::uint32_t optimizer : {1, 2})
-      meter.add({.time = between(at + 90ms, at + 100ms),
-                 .subject = optimizer,
-                 .kind = PhaseKind::kOptimizer});
+  for (Duration at = 100ms; at <= 1000ms; at += 100ms) {
+    meter.add_data_wait(25ms);
+    meter.add_steps(1, Instant{at});
   }
   const analysis::Progress progress = meter.progress().value();
   CHECK(progress.steps == 10);

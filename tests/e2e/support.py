@@ -103,3 +103,25 @@ def assert_ledgers_add_up(answer):
             entries = ["compute_us", "communication_us", "memory_us", "idle_us", "unobserved_us"]
             assert sum(gpu[key] for key in entries) == pytest.approx(gpu["span_us"], abs=0.01)
             assert sum(gpu["idle_by_cause_us"].values()) == pytest.approx(gpu["idle_us"], abs=0.01)
+
+
+def metrics_of(answer):
+    return {(row["device"], row["name"]): row for row in answer["views"]["metrics"]}
+
+
+def built(path):
+    assert (ROOT / "build" / path).exists(), f"build/{path} is missing: run make test-python"
+    return ROOT / "build" / path
+
+
+def with_fakes(**more):
+    """The variables of a job that uses jobs/fake_gpu.py."""
+    return {"FAKES": str(built("release/tests/fakes")), "PYTHONPATH": str(JOBS), **more}
+
+
+def on_host(name, ahead_seconds=0):
+    return {
+        "LD_PRELOAD": str(built("release/tests/fakes/libfake_host.so")),
+        "FAKE_HOST_NAME": name,
+        "FAKE_HOST_AHEAD_SECONDS": str(ahead_seconds),
+    }

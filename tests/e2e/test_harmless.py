@@ -113,17 +113,20 @@ def test_workers_leave_no_files_and_repeat_no_events(tmp_path, method):
     path = script(
         tmp_path,
         f"""
-        import torch
+        import glob, torch
 
         class Data(torch.utils.data.Dataset):
             def __len__(self): return 16
-            def __getitem__(self, i): return torch.nn.Tanh()(torch.rand(4))
+            def __getitem__(self, i):
+                threads = [open(path).read() for path in glob.glob("/proc/self/task/*/comm")]
+                assert not torch.cuda.is_initialized() and "stoker" not in "".join(threads)
+                return torch.nn.Tanh()(torch.rand(4))
 
         if __name__ == "__main__":
             torch.manual_seed(0)
             model = torch.nn.Linear(4, 1)
             torch.multiprocessing.set_start_method("{method}")
-            for x in torch.utils.data.DataLoader(Data(), 2, num_workers=2):
+            for x in torch.utils.data.DataLoader(Data(), 2, num_workers=4):
                 model(x).sum().backward()
             print(model.weight.grad)
     """,
@@ -188,7 +191,7 @@ def test_a_failing_hook_warns_once_and_training_goes_on(tmp_path):
         model = torch.nn.Linear(4, 1)
         for step in range(6):
             if step == 3:
-                sys.modules["stoker_hooks.model"].leading_dimension = None
+                sys.modules["stoker_hooks.model"].plain_size = None
             model(torch.ones(2, 4)).sum().backward()
         print("done")
     """,

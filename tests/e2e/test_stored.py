@@ -21,3 +21,21 @@ def test_a_recording_of_format_1():
         "other_us": 7494.683,
     }
     assert (rank["host"], rank["loaders"][0]["where"]["line"]) == ("node", 11)
+
+
+def test_a_recording_of_format_2():
+    """With a stand-in GPU, a worker, stacks, the machine, and 40 summed steps added at its end."""
+    answer = analyze(ROOT / "tests/data/recording-v2")
+    (rank,) = answer["ranks"]
+    views = answer["views"]
+    assert answer["source"] == {"format": "stoker", "complete": True}
+    assert (steps_of(answer), rank["steps"]["summed"]) == ([(64, 64)], 40)
+    assert (rank["host_time"]["span_us"], rank["host_time"]["data_us"]) == (
+        2626972.054,
+        1322494.995,
+    )
+    assert (rank["windows"], rank["gpus"][0]["compute_us"]) == ({"count": 1, "steps": 20}, 40000)
+    assert (rank["machine"]["peak_memory_bytes"], len(views["metrics"])) == (426926080, 42)
+    assert [(row["count"], row["line"]) for row in views["blocking"]] == [(19, 16)]
+    assert ("workers", 6) in [(row["phase"], row["line"]) for row in views["lines"]]
+    assert [(row["name"], row["count"]) for row in views["ranges"]] == [("loss", 24)]

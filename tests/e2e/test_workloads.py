@@ -14,6 +14,7 @@ LINES = {
     "worker-restart": "DataLoader(",
     "checkpoint": "torch.save(",
     "gc-pause": "gc.collect()",
+    "host-work": "describe(parameter",
 }
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 
@@ -23,6 +24,7 @@ def loss_in(done):
     return re.search(r"loss=(\S+)", done.stdout)[1]
 
 
+@pytest.mark.alone
 @needs_shared
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_counts_loss_and_first_finding(tmp_path, name):
@@ -43,3 +45,17 @@ def test_counts_loss_and_first_finding(tmp_path, name):
         where = answer["findings"][0]["where"][0]
         line = Path(where["file"]).read_text().splitlines()[where["line"] - 1]
         assert LINES[known["top_finding"]] in line
+    if name == "fashion_cnn.py":
+        slowest = answer["findings"][0]["where"][1]
+        assert "torch." in Path(slowest["file"]).read_text().splitlines()[slowest["line"] - 1]
+
+
+@pytest.mark.alone
+@needs_shared
+def test_the_slow_lines_of_a_data_set_are_named_in_workers_too(tmp_path):
+    if not FASHION_MNIST.is_dir():
+        pytest.skip("Debian's dataset-fashion-mnist is not installed")
+    path = SHARED / "workloads/fashion_cnn.py"
+    _, answer = record(tmp_path / "run", "python", path, "--fixed")
+    slowest = next(row for row in answer["views"]["lines"] if row["phase"] == "workers")
+    assert (slowest["file"], slowest["function"]) == (str(path), "FashionMNIST.__getitem__")

@@ -52,7 +52,7 @@ bool survives(const Read& read) {
 
 bool survives_event_file(const std::string& file) {
   return survives([&](Source& /*source*/) {
-    import::ProcessImporter importer{true};
+    import::ProcessImporter importer{"file"};
     const wire::RecordSink sink = [&](const wire::Record& record) { importer.add(record); };
     wire::Decoder decoder{"file"};
     decoder.feed(file, sink);

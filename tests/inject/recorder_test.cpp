@@ -25,7 +25,7 @@ TEST_CASE("every phase from many threads is written once or counted as dropped")
   constexpr std::uint64_t kEach = 20'000;
   const TemporaryFolder folder;
   {
-    recorder::Writer writer{folder.path()};
+    recorder::Writer writer{folder.path(), true};
     std::vector<std::jthread> threads;
     threads.reserve(kThreads);
     for (std::uint32_t thread = 0; thread < kThreads; ++thread) {
@@ -55,8 +55,8 @@ TEST_CASE("every phase from many threads is written once or counted as dropped")
 
 TEST_CASE("a second file of the same process id leaves the first alone") {
   const TemporaryFolder folder;
-  recorder::Writer{folder.path()}.close();
-  recorder::Writer{folder.path()}.close();
+  recorder::Writer{folder.path(), false}.close();
+  recorder::Writer{folder.path(), false}.close();
   CHECK(wire::event_files(folder.path()).size() == 2);
 }
 

@@ -10,7 +10,7 @@ Loop::Loop(Loader loader, Setup setup) {
   rank_.loaders[0] = std::move(loader);
   for (const int line : {kLoaderLine, kCallLine, kLoopLine})
     rank_.sites[line] = {"train.py", line, "main"};
-  rank_.setup = setup;
+  rank_.setup = std::move(setup);
   rank_.threads.emplace_back();
   rank_.training_thread = 0;
   rank_.shows.values.fill(true);
@@ -28,6 +28,19 @@ Loop& Loop::add(Duration length, Phase phase) {
 Loop& Loop::idle(Duration length) {
   now_ += length;
   return *this;
+}
+
+Loop& Loop::run(Duration length, const std::vector<Site>& stack) {
+  if (rank_.frames.empty()) rank_.frames.emplace_back();
+  FrameId frame = 0;
+  for (const Site& site : stack) {
+    rank_.frames.push_back(
+        {frame, rank_.names.intern(site.file), rank_.names.intern(site.function), site.line});
+    frame = static_cast<FrameId>(rank_.frames.size() - 1);
+  }
+  for (Duration at{}; at < length; at += 1ms)
+    rank_.threads[0].samples.push_back({now_ + at, 1ms, frame});
+  return idle(length);
 }
 
 Loop& Loop::train(Duration length) {

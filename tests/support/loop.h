@@ -36,6 +36,9 @@ class Loop {
   Loop& train(Duration length);
   Loop& idle(Duration length);
 
+  /// Idle, with a sample every millisecond of this stack, which is given outermost first.
+  Loop& run(Duration length, const std::vector<Site>& stack);
+
   [[nodiscard]] analysis::AnalysedRun analyse();
 
  private:

@@ -12,7 +12,7 @@ using wire::Record;
 std::string chunk_of(const std::vector<Record>& records) {
   wire::ChunkEncoder encoder;
   for (const Record& record : records) encoder.add(record);
-  return encoder.take_chunk();
+  return encoder.take_chunks();
 }
 
 struct Decoded {
@@ -32,13 +32,31 @@ Decoded decode(std::string_view bytes, std::size_t piece = 1000) {
 }
 
 std::vector<Record> one_of_each() {
-  return {wire::Process{42, -5, "node"},
-          wire::Attribute{wire::Scope::kSite, 3, "file", "train.py"},
-          wire::Phase{wire::PhaseType::kGc, 1, 7, 1'000'000'000'000, 20, 10, 4, 3, 99},
-          wire::Phase{.begin_ns = 5},
-          wire::WorkerCpu{1, 2, 3},
-          wire::Dropped{8},
-          wire::End{}};
+  return {
+      wire::Process{42, -5, "node"},
+      wire::Attribute{wire::Scope::kSite, 3, "file", "train.py"},
+      wire::Phase{wire::PhaseType::kGc, 1, 7, 1'000'000'000'000, 20, 10, 4, 3, 99},
+      wire::Phase{.begin_ns = 5},
+      wire::WorkerCpu{1, 2, 3},
+      wire::Dropped{8},
+      wire::Name{1, "gemm"},
+      wire::Range{1, 2, 3, 4},
+      wire::Call{1, 2, 3, 4, 5},
+      wire::GpuWork{
+          wire::WorkType::kKernel, 1, 2, 3, 4, 5, 6, 7, 0, {8, 9, 10}, {11, 12, 13}, 14, 15, 16},
+      wire::GpuWork{.type = wire::WorkType::kCopy, .bytes = 1ULL << 40U},
+      wire::GpuSync{1, 2, 3, 4, 5, 6},
+      wire::Allocation{1, 2, 3, -4},
+      wire::WindowEdge{wire::Occasion::kEpoch, 2},
+      wire::GpuLoss{1, 2, 3},
+      wire::Frame{1, 2, 3, 4, 5},
+      wire::StackSample{1, 2, 3, 4, 5},
+      wire::CallSite{1, 2},
+      wire::Series{1, wire::Owner::kGpu, 2, "power", "W", "GPU-1"},
+      wire::Reading{1, 2, -0.3},
+      wire::Worker{1, 2, 3},
+      wire::Stretch{1, 2, 3, {4, 5, 6, 7, 8, 9, 10, 11}, 12, 13, {{1400, 2}, {1403, 1}}},
+      wire::End{}};
 }
 
 TEST_CASE("the checksum is zlib's") { CHECK(wire::crc32("123456789") == 0xCBF43926U); }

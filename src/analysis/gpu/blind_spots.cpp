@@ -79,7 +79,12 @@ void BlindSpots::find_launches_without_work() {
   std::ranges::sort(seen, {}, &Interval::begin);
   for (const Instant launch : lost) {
     const auto next = std::ranges::upper_bound(seen, launch, {}, &Interval::begin);
-    if (next != seen.end()) after_lost_launches_.push_back({launch, next->end});
+    // At a window's edge, a launch can be traced and its work not.
+    const bool at_edge =
+        !rank_->windows.empty() &&
+        (next == seen.begin() || next == seen.end() || rank_->window_at(launch) == nullptr ||
+         rank_->window_at(next[-1].begin) != rank_->window_at(next->begin));
+    if (next != seen.end() && !at_edge) after_lost_launches_.push_back({launch, next->end});
   }
   launches_without_work_ = seen.empty() ? lost.size() : after_lost_launches_.size();
   most_work_is_lost_ = launches_without_work_ > 2 * seen.size();
@@ -103,6 +108,19 @@ void BlindSpots::add_untimed(const Gpu& gpu, std::vector<Interval>& spots) const
     }
     if (op.launch) spot.begin = std::max(spot.begin, rank_->call(op.launch).time.begin);
     spots.push_back(spot);
+  }
+}
+
+/// A gap is believed only if the work before it and after it was launched in one window.
+void BlindSpots::add_between_windows(const Gpu& gpu, std::vector<Interval>& spots) const {
+  const DetailWindow* previous = nullptr;
+  Instant since = kAllTime.begin;
+  for (const GpuOp& op : gpu.ops) {
+    const DetailWindow* const window =
+        rank_->window_at(op.launch ? rank_->call(op.launch).time.begin : op.time.begin);
+    if (window == nullptr || window != previous) spots.push_back({since, op.time.begin});
+    previous = window;
+    since = op.time.begin;
   }
 }
 
@@ -133,6 +151,7 @@ IntervalSet BlindSpots::within(const Gpu& gpu, const IntervalSet& gaps) const {
   std::vector<Interval> spots = after_lost_launches_;
   spots.insert(spots.end(), gpu.opaque.begin(), gpu.opaque.end());
   add_untimed(gpu, spots);
+  if (!rank_->windows.empty()) add_between_windows(gpu, spots);
   if (rank_->damage.cut_short) add_holes_of_cut_file(gpu, gaps, spots);
   for (const Instant at : rank_->damage.lost) {
     const auto gap = std::ranges::upper_bound(gaps.intervals(), at, {}, &Interval::end);

@@ -25,6 +25,7 @@ class BlindSpots {
  private:
   void find_launches_without_work();
   void add_untimed(const Gpu& gpu, std::vector<Interval>& spots) const;
+  void add_between_windows(const Gpu& gpu, std::vector<Interval>& spots) const;
   void add_holes_of_cut_file(const Gpu& gpu, const IntervalSet& gaps,
                              std::vector<Interval>& spots) const;
 

@@ -72,13 +72,19 @@ const Timeline<IdleCause>& IdleCauses::doings_of(std::size_t thread) {
     return known.emplace(own.over(doings_of(*rank_->training_thread)));
 
   Parts stalls;
+  IntervalSet in_model;
+  // A recording has no operators, but its model's phases are the dispatching of them.
+  const bool by_phases = rank_->has_cpu_time && rank_->threads[thread].operators.empty();
   host_->visit(kAllTime, [&](Interval part, PhaseKind, std::optional<std::uint32_t> phase) {
     // By the phase's own kind, so that evaluation's fetches are data too.
     const std::optional<IdleCause> cause =
         phase ? cause_of(rank_->phases()[*phase].kind) : std::nullopt;
     if (cause) stalls.push_back({part, *cause});
+    if (by_phases && phase && !cause) in_model.append(part);
   });
-  return known.emplace(Timeline<IdleCause>::innermost(std::move(stalls)).over(own));
+  return known.emplace(Timeline<IdleCause>::innermost(std::move(stalls))
+                           .over(own)
+                           .over({in_model, IdleCause::kLaunch}));
 }
 
 bool IdleCauses::follows_stream_wait(CallRef launch) {

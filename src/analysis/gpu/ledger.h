@@ -40,6 +40,17 @@ struct GpuLedger {
     return sum;
   }
 
+  GpuLedger& operator+=(const GpuLedger& other) {
+    span += other.span;
+    compute += other.compute;
+    communication += other.communication;
+    memory += other.memory;
+    unobserved += other.unobserved;
+    for (const IdleCause cause : kEvery<IdleCause>)
+      idle_by_cause[cause] += other.idle_by_cause[cause];
+    return *this;
+  }
+
   friend bool operator==(const GpuLedger&, const GpuLedger&) = default;
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/steps/boundaries.h"
+#include "analysis/steps/declared.h"
 #include "analysis/steps/evaluation.h"
 #include "analysis/steps/patterns.h"
 #include "analysis/steps/samples.h"
@@ -26,6 +27,8 @@ struct Found {
 };
 
 Found choose_boundaries(const Rank& rank, const std::vector<Phase>& training) {
+  if (auto times = declared_steps(rank); !times.empty())
+    return {StepSource::kDeclared, std::move(times)};
   std::vector<Interval> updates = steps_by_updates(training);
   std::vector<Interval> markers = without_overlap(rank.step_markers);
   if (!markers.empty() && updates.size() < kUpdatesThatOverruleMarkers * markers.size()) {
@@ -35,8 +38,9 @@ Found choose_boundaries(const Rank& rank, const std::vector<Phase>& training) {
 
   // A trace may hold one backward or one fetch by chance; a recording holds them all.
   const std::size_t least = rank.covers_start ? 1 : 2;
-  if (auto times = steps_by_ranges(rank); times.size() >= least)
-    return {StepSource::kRanges, std::move(times)};
+  // Phases that were timed say more than ranges do, and those inferred from a trace say less.
+  std::vector<Interval> ranges = steps_by_ranges(rank);
+  if (!rank.has_cpu_time && ranges.size() >= least) return {StepSource::kRanges, std::move(ranges)};
   if (auto times = steps_by_backward(training); times.size() >= least) {
     return {StepSource::kBackward, std::move(times)};
   }
@@ -46,8 +50,13 @@ Found choose_boundaries(const Rank& rank, const std::vector<Phase>& training) {
   if (auto times = steps_by_forward(training); rank.covers_start && !times.empty()) {
     return {StepSource::kForward, std::move(times)};
   }
-  if (auto times = steps_by_kernels(rank); !times.empty())
-    return {StepSource::kKernelPattern, std::move(times)};
+  if (ranges.size() >= least) return {StepSource::kRanges, std::move(ranges)};
+  std::vector<Interval> times = steps_by_kernels(rank);
+  std::erase_if(times, [&](Interval time) {
+    const DetailWindow* const window = rank.window_at(time.begin);
+    return !rank.windows.empty() && (window == nullptr || !window->time.contains(time));
+  });
+  if (!times.empty()) return {StepSource::kKernelPattern, std::move(times)};
   return {};
 }
 
@@ -153,19 +162,68 @@ void mark_unsteady(const Rank& rank, Steps& steps) {
   }
 }
 
+void set_compiling_apart(const Rank& rank, Steps& steps) {
+  for (const Compilation& compilation : rank.compilations) {
+    if (const auto index = steps.index_at(compilation.time.begin))
+      steps.all[*index].compiled = true;
+  }
+  if (std::ranges::none_of(steps.all, [](const Step& s) { return s.steady && !s.compiled; }))
+    return;
+  for (Step& step : steps.all) step.steady = step.steady && !step.compiled;
+}
+
+/// A step that borders on summed ones seems to hold them, since their ends are not there to find.
+void cut_summed_out(const Rank& rank, std::vector<Interval>& times) {
+  for (Interval& time : times) {
+    const auto first = std::ranges::partition_point(
+        rank.stretches, [&](const Stretch& s) { return s.time.end <= time.begin; });
+    const auto end = std::ranges::partition_point(
+        rank.stretches, [&](const Stretch& s) { return s.time.begin < time.end; });
+    if (first >= end) continue;
+    const Interval before = time.within({time.begin, first->time.begin});
+    const Interval after = time.within({std::min(end[-1].time.end, time.end), time.end});
+    time = before.length() > after.length() ? before : after;
+  }
+}
+
+void number_steps(const Rank& rank, Steps& steps) {
+  std::size_t number = 0;
+  auto step = steps.all.begin();
+  for (const Stretch& stretch : rank.stretches) {
+    for (; step != steps.all.end() && step->time.begin < stretch.time.begin; ++step)
+      step->number = number++;
+    steps.summed.push_back({&stretch, number});
+    number += stretch.step_count();
+  }
+  for (; step != steps.all.end(); ++step) step->number = number++;
+}
+
 }  // namespace
 
 std::optional<Interval> Steps::span() const {
-  if (all.empty()) return std::nullopt;
-  return all.front().time.hull(all.back().time);
+  std::optional<Interval> span;
+  if (!all.empty()) span = all.front().time.hull(all.back().time);
+  for (const Summed& some : summed)
+    span = some.stretch->time.hull(span.value_or(some.stretch->time));
+  return span;
 }
 
-std::optional<Interval> Steps::steady_span() const {
+IntervalSet Steps::steady_time() const {
   std::optional<Interval> span;
+  IntervalSet compiling;
   for (const Step& step : all) {
     if (step.steady) span = step.time.hull(span.value_or(step.time));
+    if (step.compiled && !step.steady) compiling.append(step.time);
   }
-  return span;
+  for (const Summed& some : summed)
+    span = some.stretch->time.hull(span.value_or(some.stretch->time));
+  return span ? IntervalSet{std::vector{*span}}.subtract(compiling) : IntervalSet{};
+}
+
+std::size_t Steps::count() const {
+  std::size_t count = all.size();
+  for (const Summed& some : summed) count += some.stretch->step_count();
+  return count;
 }
 
 std::size_t Steps::warm_up_count() const {
@@ -191,6 +249,7 @@ Steps find_steps(const Rank& rank, const std::vector<bool>& evaluation) {
   Found found = choose_boundaries(rank, training);
   if (rank.damage.cut_short) drop_cut_steps(rank, found.times);
   if (found.times.empty()) return {};
+  cut_summed_out(rank, found.times);
 
   Steps steps{.source = found.source};
   const IntervalSet evaluating{evaluation_stretches(phases, evaluation)};
@@ -198,8 +257,11 @@ Steps find_steps(const Rank& rank, const std::vector<bool>& evaluation) {
     steps.all.push_back({.time = time, .duration = time.length() - evaluating.total_within(time)});
   }
   count_samples(training, steps.all);
+  take_declared_samples(rank, steps.all);
+  number_steps(rank, steps);
   time_on_gpu_if_behind(rank, steps);
   mark_unsteady(rank, steps);
+  set_compiling_apart(rank, steps);
   return steps;
 }
 

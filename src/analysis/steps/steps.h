@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/enum_map.h"
+#include "base/interval_set.h"
 #include "model/rank.h"
 
 namespace stoker::analysis {
@@ -19,11 +20,13 @@ enum class StepSource : std::uint8_t {
   kForward,
   kRanges,
   kKernelPattern,
-  kLast = kKernelPattern,
+  kDeclared,
+  kLast = kDeclared,
 };
 
 inline constexpr EnumMap<StepSource, std::string_view> kStepSourceNames{
-    {"none", "markers", "optimizer", "backward", "batches", "forward", "ranges", "kernel-pattern"}};
+    {"none", "markers", "optimizer", "backward", "batches", "forward", "ranges", "kernel-pattern",
+     "declared"}};
 
 struct Step {
   Interval time;
@@ -31,17 +34,28 @@ struct Step {
   /// runs ahead.
   Duration duration{};
   std::optional<std::int64_t> samples;
-  bool steady = true;  ///< Neither warm-up nor the stub of a step that the profiler cut off.
+  /// Not warm-up, a step that compiled, or the stub of one that the profiler cut off.
+  bool steady = true;
+  bool compiled = false;
+  std::size_t number = 0;  ///< Counted from the input's first, summed steps included.
 };
 
 struct Steps {
   StepSource source = StepSource::kNone;
-  std::vector<Step> all;  ///< In order; no two overlap.
+  struct Summed {
+    const Stretch* stretch;
+    std::size_t first_number;
+  };
+
+  std::vector<Step> all;       ///< Those that were kept whole. In order; no two overlap.
+  std::vector<Summed> summed;  ///< The rest of a long recording's, which are all steady.
   bool timed_on_gpu = false;
 
   /// From the first step's start to the last one's end.
   [[nodiscard]] std::optional<Interval> span() const;
-  [[nodiscard]] std::optional<Interval> steady_span() const;
+  /// From the first steady step's start to the last one's end, without the steps that compiled.
+  [[nodiscard]] IntervalSet steady_time() const;
+  [[nodiscard]] std::size_t count() const;
   [[nodiscard]] std::size_t warm_up_count() const;
   /// The step that holds `at`.
   [[nodiscard]] std::optional<std::size_t> index_at(Instant at) const;

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "analysis/usage.h"
 #include "analysis/views/row_list.h"
 #include "analysis/views/tally.h"
 
@@ -28,11 +29,15 @@ Cell bytes(double value) {
   return static_cast<std::int64_t>(std::clamp(value, -kMaxBytes, kMaxBytes));
 }
 
+bool is_memory(std::string_view name) {
+  return name.starts_with("memory ") || name == "job resident memory";
+}
+
 /// A row for each twentieth of the time in which the counter changed.
 void add_memory(const AnalysedRank& analysed, std::vector<Row>& rows) {
   for (const Counter& counter : analysed.rank().counters) {
     std::span<const Counter::Point> points = wanted_points(analysed, counter);
-    if (points.empty() || !counter.name.starts_with("memory ")) continue;
+    if (points.empty() || counter.unit != "bytes" || !is_memory(counter.name)) continue;
     const Instant first = points.front().at;
     const Duration stretch = ((points.back().at - first) / kStretches) + Duration{1};
     while (!points.empty()) {
@@ -51,11 +56,9 @@ void add_metrics(const AnalysedRank& analysed, std::vector<Row>& rows) {
   for (const Counter& counter : analysed.rank().counters) {
     const std::span<const Counter::Point> points = wanted_points(analysed, counter);
     if (points.empty()) continue;
-    double sum = 0;
-    for (const Counter::Point& point : points) sum += point.value;
     const auto [low, peak] = std::ranges::minmax(points, {}, &Counter::Point::value);
     rows.push_back({device_of(counter), counter.name, counter.unit, points.size(),
-                    sum / static_cast<double>(points.size()), low.value, peak.value});
+                    mean_of(counter, analysed.window()), low.value, peak.value});
   }
 }
 

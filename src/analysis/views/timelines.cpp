@@ -10,9 +10,8 @@ namespace {
 constexpr std::size_t kGapsOfGpu = 10;
 
 void add_steps(const AnalysedRank& analysed, std::vector<Row>& rows) {
-  std::size_t number = analysed.first_step();
   for (const Step& step : analysed.steps().all) {
-    Row& row = rows.emplace_back(Row{number++, step.duration, step.samples, step.steady,
+    Row& row = rows.emplace_back(Row{step.number, step.duration, step.samples, step.steady,
                                      step.time.begin - analysed.origin()});
     for (const std::optional<Duration>& time : analysed.host().ledger(step.time).time.values)
       row.emplace_back(time);
@@ -40,7 +39,7 @@ void add_gaps(const AnalysedRank& analysed, std::vector<Row>& rows) {
       const std::optional<std::size_t> step = analysed.steps().index_at(analysed.issued_at(next));
       rows.push_back({timeline.gpu->index, gap.length(), kIdleCauseNames[cause],
                       gap.begin - analysed.origin(),
-                      step ? Cell{*step + analysed.first_step()} : Cell{},
+                      step ? Cell{analysed.steps().all[*step].number} : Cell{},
                       demangled(analysed.rank().names[next.name])});
     }
   }

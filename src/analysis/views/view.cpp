@@ -27,8 +27,11 @@ std::span<const ViewEntry> all_views() {
       ViewEntry{"waits", "each rank's wait in collectives, the awaited rank first", waits_view},
       ViewEntry{"sequences", "frequent sequences of kernels", sequences_view},
       ViewEntry{"memory", "memory over time", memory_view},
-      ViewEntry{"metrics", "GPU metrics and other counters", metrics_view},
+      ViewEntry{"metrics", "the machine, GPU metrics, stoker.metric and other counters",
+                metrics_view},
       ViewEntry{"roofline", "FLOP/s and bytes/s against the GPU's roof", roofline_view},
+      ViewEntry{"lines", "the lines of the user's Python that samples found, by phase", lines_view},
+      ViewEntry{"blocking", "the lines that wait for the GPU", blocking_view},
       ViewEntry{"steps", "every step, by phase", steps_view, true},
   };
   return kViews;

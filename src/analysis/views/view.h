@@ -55,6 +55,8 @@ std::unique_ptr<View> sequences_view();
 std::unique_ptr<View> memory_view();
 std::unique_ptr<View> metrics_view();
 std::unique_ptr<View> roofline_view();
+std::unique_ptr<View> lines_view();
+std::unique_ptr<View> blocking_view();
 std::unique_ptr<View> steps_view();
 
 }  // namespace stoker::analysis

@@ -26,6 +26,10 @@ constexpr double kMaxWorkers = 16;
 // What to try where the input does not say how many cores there are.
 constexpr std::int64_t kWorkersToTry = 4;
 
+// A line is named if it has this many samples, and this share of making a batch.
+constexpr std::size_t kFewestSamples = 5;
+constexpr double kLeastLineShare = 0.1;
+
 Duration lost_to_slow_handovers(const LoaderStalls& stalls) {
   const analysis::Cost& cost = stalls.handovers;
   return mean(cost.wait, cost.count) > kOrdinaryHandover ? cost.lost : Duration{};
@@ -87,9 +91,23 @@ Sentence set_workers(const LoaderStalls& stalls, double workers) {
   return fix;
 }
 
-Sentence make_cheaper(const LoaderStalls& stalls) {
+/// None if there are too few samples to go by.
+std::vector<analysis::LineCost> slowest_lines(const RankSummary& rank, const LoaderStalls& stalls) {
+  const auto sampled = rank.hot_lines.loading.find(stalls.id);
+  if (sampled == rank.hot_lines.loading.end()) return {};
+  std::vector<analysis::LineCost> lines = sampled->second;
+  std::erase_if(lines, [&](const analysis::LineCost& line) {
+    return line.count < kFewestSamples ||
+           share(line.time, rank.hot_lines.making.at(stalls.id)) < kLeastLineShare;
+  });
+  return lines;
+}
+
+Sentence make_cheaper(const RankSummary& rank, const LoaderStalls& stalls) {
   std::string code;
   for (const Site& site : stalls.code) code += (code.empty() ? "" : " or ") + site.function;
+  if (const auto lines = slowest_lines(rank, stalls); !lines.empty())
+    code = lines.front().site.function;
   return {
       "Make {} cheaper: do once, before training, what is the same in every epoch, and the rest on "
       "whole batches. ",
@@ -97,7 +115,7 @@ Sentence make_cheaper(const LoaderStalls& stalls) {
 }
 
 Sentence without_free_cores(const RankSummary& rank, const LoaderStalls& stalls) {
-  Sentence fix = make_cheaper(stalls);
+  Sentence fix = make_cheaper(rank, stalls);
   const double cores = std::floor(rank.setup.cores.value_or(1));
   fix += {"{} alone will not help: no core is free (of {}).",
           {std::string{stalls.loader.has_workers ? "More workers" : "Workers"},
@@ -131,8 +149,12 @@ Sentence fix_for(const AnalysedRun& run, const RankSummary& rank, const LoaderSt
   }
   if (too_quick_for_workers(stalls) && !loader.has_workers &&
       cpu_share(rank, stalls).value_or(1) >= kWaitingCpuShare) {
-    return make_cheaper(stalls) +=
+    return make_cheaper(rank, stalls) +=
            {"Workers will not help: receiving a batch from one takes about as long."};
+  }
+  if (!loader.workers && rank.has_cpu_time) {  // The job's own "data" range.
+    return make_cheaper(rank, stalls) +=
+           {"Or prepare the next batch on another thread or process."};
   }
   if (!loader.workers) {
     return {
@@ -183,7 +205,17 @@ std::optional<Finding> data_wait(const AnalysedRun& run) {
   finding.verdict = verdict_of(run, *affected, "waits for data");
   finding.evidence = {cost_per_step(*affected), describe_loader(rank, stalls)};
   if (stalls.site) finding.where.push_back(*stalls.site);
-  finding.where.insert(finding.where.end(), stalls.code.begin(), stalls.code.end());
+  const std::vector<analysis::LineCost> lines = slowest_lines(rank, stalls);
+  for (const analysis::LineCost& line : lines) {
+    if (&line == lines.data())
+      finding.evidence.push_back({"By sampled stacks, making a batch goes "});
+    finding.evidence.back() +=
+        {&line == lines.data() ? "{} to {}" : ", {} to {}",
+         {Share{share(line.time, rank.hot_lines.making.at(stalls.id))}, line.site}};
+    finding.where.push_back(line.site);
+  }
+  if (lines.empty())
+    finding.where.insert(finding.where.end(), stalls.code.begin(), stalls.code.end());
   finding.fix = fix_for(run, rank, stalls);
   return finding;
 }

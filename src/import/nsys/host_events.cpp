@@ -1,19 +1,10 @@
 #include "base/text.h"
 #include "import/nsys/events.h"
-#include "import/trace_names.h"
 
 namespace stoker::import {
 namespace {
 
 using Row = sqlite::Statement;
-
-/// "cudaLaunchKernel" of "cudaLaunchKernel_v7000".
-std::string_view without_version(std::string_view name) {
-  const std::size_t suffix = name.rfind("_v");
-  const bool versioned =
-      suffix != std::string_view::npos && leading_number(name.substr(suffix + 2));
-  return versioned ? name.substr(0, suffix) : name;
-}
 
 void read_calls(NsysTables& tables, NsysProcesses& processes, const std::string& table,
                 std::vector<Slice> Thread::* list) {
@@ -25,24 +16,6 @@ void read_calls(NsysTables& tables, NsysProcesses& processes, const std::string&
     (processes.thread(row.integer(2)).*list)
         .push_back({*time, name, static_cast<std::uint32_t>(row.integer(4).value_or(0))});
   });
-}
-
-/// Under `emit_nvtx`, PyTorch sends its operators and annotations alike, as in
-/// "aten::mm, seq = 3, op_id = 9, sizes = [[8, 4], [4, 2]]".
-void add_range(RankBuilder& builder, Thread& thread, Interval time, std::string_view text) {
-  const std::string_view name = before(before(text, ", op_id = "), ", seq = ");
-  const bool is_operator = name.size() < text.size() && !is_pytorch_annotation(name) &&
-                           !name.starts_with("FSDP::") &&
-                           (contains(name, "::") || contains(text, ", seq = ") ||
-                            role_of_operator(name) != Role::kNone || name.ends_with('_'));
-  if (!is_operator) return thread.annotations.push_back({time, builder.intern(name)});
-
-  std::string inputs;
-  if (const std::string_view dims = before(after(text, ", sizes = "), ", input_op_ids");
-      !dims.empty()) {
-    OperatorInputs{.dims = dims}.join_into(inputs);
-  }
-  thread.operators.push_back({time, builder.intern(name), builder.intern(inputs)});
 }
 
 void read_nvtx(NsysTables& tables, NsysProcesses& processes) {
@@ -71,9 +44,10 @@ void read_nvtx(NsysTables& tables, NsysProcesses& processes) {
           time = Interval{*at, *at};
         if (!time) return;
         const auto named = domains.find(domain);
-        add_range(
-            processes.of(row.integer(2)), processes.thread(row.integer(2)), *time,
-            named == domains.end() ? std::string{text} : named->second + ":" + std::string{text});
+        processes.of(row.integer(2))
+            .add_nvtx_range(processes.thread(row.integer(2)), *time,
+                            named == domains.end() ? std::string{text}
+                                                   : named->second + ":" + std::string{text});
       });
 }
 

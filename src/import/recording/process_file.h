@@ -2,44 +2,67 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
+#include <string>
+#include <unordered_map>
 
-#include "model/rank.h"
+#include "import/rank_builder.h"
+#include "import/recording/machine_file.h"
+#include "import/recording/stretches.h"
 #include "wire/records.h"
 
 namespace stoker::import {
 
-/// The model's form of a recorded phase.
-Phase phase_from(const wire::Phase& recorded);
-
 /// Makes a rank of one process's records.
 class ProcessImporter {
  public:
-  /// With `keep_phases` false it only learns who the process was, in constant memory.
-  explicit ProcessImporter(bool keep_phases) : keep_phases_(keep_phases) {}
+  explicit ProcessImporter(std::string file);
 
   void add(const wire::Record& record);
+  /// The processes and GPUs that it has shown to be its own.
+  [[nodiscard]] MachineShare share_of_machine();
   Rank finish() &&;
 
-  struct Facts {
-    std::optional<int> rank;
-    std::optional<std::int64_t> first_phase_unix_ns;
-    bool trains = false;  ///< It ran a backward or an optimizer.
-    bool runs_model = false;
-    bool ended = false;
-    std::uint64_t dropped = 0;
-  };
-  [[nodiscard]] const Facts& facts() const { return facts_; }
-
  private:
-  void add_phase(const wire::Phase& recorded);
-  void add_attribute(const wire::Attribute& attribute);
+  void take(const wire::Process& process);
+  void take(const wire::Attribute& attribute);
+  void take(const wire::Phase& phase);
+  void take(const wire::WorkerCpu& sample);
+  void take(const wire::Worker& worker);
+  void take(const wire::Stretch& stretch) { stretches_.add(stretch); }
+  void take(const wire::Name& name) { names_[name.id] = builder_.intern(name.text); }
+  void take(const wire::Range& range);
+  void take(const wire::Call& call);
+  void take(const wire::GpuWork& work);
+  void take(const wire::GpuSync& sync);
+  void take(const wire::Allocation& allocation);
+  void take(const wire::WindowEdge& edge);
+  void take(const wire::GpuLoss& loss);
+  void take(const wire::Frame& recorded);
+  void take(const wire::StackSample& sample);
+  void take(const wire::CallSite& site);
+  void take(const wire::Series& series) { series_[series.id] = series; }
+  void take(const wire::Reading& reading);
+  void take(const wire::Dropped& /*dropped*/) {}
+  void take(const wire::End& /*end*/) {}
 
-  bool keep_phases_;
-  Rank rank_;
-  Facts facts_;
+  Rank& rank() { return builder_.rank(); }
+  Thread& thread(std::uint32_t id) { return builder_.thread(pid_, id); }
+  NameId name(std::uint32_t id);
+  [[nodiscard]] FrameId frame(std::uint32_t id) const;
+  void describe_gpus();
+
+  RankBuilder builder_;
   std::int64_t pid_ = 0;
-  std::map<std::uint32_t, std::vector<Phase>> phases_by_thread_;
+  bool has_loop_ = false;
+  bool traced_from_start_ = false;  // And in one window.
+  std::optional<std::uint32_t> declaring_thread_;
+  std::unordered_map<std::uint32_t, NameId> names_;
+  std::unordered_map<std::uint32_t, FrameId> frames_;
+  std::map<std::uint32_t, wire::Series> series_;
+  std::map<std::uint32_t, wire::Worker> workers_;                     // By process id.
+  std::map<std::uint32_t, std::map<std::string, std::string>> gpus_;  // Their attributes.
+  std::vector<Interval> losses_;
+  StretchList stretches_;
 };
 
 }  // namespace stoker::import

@@ -7,7 +7,9 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "import/recording/clocks.h"
 #include "import/recording/process_file.h"
+#include "import/recording/shortfalls.h"
 #include "wire/decoder.h"
 #include "wire/folder.h"
 
@@ -16,21 +18,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Process {
-  fs::path file;
-  ProcessImporter::Facts facts;
-  std::size_t damaged_stretches = 0;
-  std::optional<std::string> failure;
-};
+using Process = RecordedProcess;
 
-ProcessImporter read_process(Process& process, bool keep_phases) {
-  ProcessImporter importer{keep_phases};
-  const wire::RecordSink sink = [&](const wire::Record& record) { importer.add(record); };
+void survey_process(Process& process) {
+  Survey survey;
   wire::EventFile file{process.file};
-  file.read_new(sink);
-  file.decoder().finish(sink);
+  file.read_rest([&](const wire::Record& record) { survey.add(record); });
   process.damaged_stretches = file.decoder().damaged_stretches();
-  return importer;
+  process.facts = std::move(survey).finish();
 }
 
 /// Learns who each process was, to choose and number them before any is held in memory.
@@ -39,7 +34,7 @@ std::vector<Process> survey(const wire::Folder& folder, Source& source) {
   parallel_for(processes.size(), usable_cores(), [&](std::size_t i) {
     processes[i].file = folder.event_files[i];
     try {
-      processes[i].facts = read_process(processes[i], false).facts();
+      survey_process(processes[i]);
     } catch (const Error& error) {
       if (processes.size() == 1) throw;
       processes[i].failure = error.what();
@@ -56,17 +51,18 @@ std::vector<Process> survey(const wire::Folder& folder, Source& source) {
 /// Leaves out helpers: processes that did less than the job's best evidence of training.
 void keep_ranks(std::vector<Process>& processes) {
   const auto standing = [](const Process& process) {
-    const ProcessImporter::Facts& facts = process.facts;
+    const ProcessFacts& facts = process.facts;
     return std::tuple{facts.trains, facts.trains || facts.runs_model,
-                      facts.first_phase_unix_ns.has_value()};
+                      facts.trains || facts.runs_model || facts.uses_gpu,
+                      facts.first_event_unix_ns.has_value()};
   };
   if (processes.empty()) return;
   const auto best = standing(*std::ranges::max_element(processes, {}, standing));
   std::erase_if(processes, [&](const Process& process) {
-    return standing(process) < best || !process.facts.first_phase_unix_ns;
+    return standing(process) < best || !process.facts.first_event_unix_ns;
   });
   std::ranges::stable_sort(
-      processes, {}, [](const Process& process) { return process.facts.first_phase_unix_ns; });
+      processes, {}, [](const Process& process) { return process.facts.first_event_unix_ns; });
 }
 
 /// Gives those without a rank the lowest free numbers, in the order in which they started.
@@ -93,66 +89,45 @@ void number_ranks(std::vector<Process>& processes, Source& source) {
   }
 }
 
-void note_damage(const wire::Folder& folder, const std::vector<Process>& processes,
-                 Source& source) {
-  std::size_t unfinished = 0;
-  for (const Process& process : processes) {
-    const std::string name = process.file.filename().string();
-    unfinished += process.facts.ended ? 0 : 1;
-    if (process.damaged_stretches > 0) {
-      source.add_damage("damaged-events",
-                        fmt::format("{}: {} failed the check and went unused.", name,
-                                    counted(process.damaged_stretches, "part")));
-    }
-    if (process.facts.dropped > 0) {
-      source.add_damage("dropped-events",
-                        fmt::format("{}: {} came faster than they could be written, "
-                                    "so counts are too low.",
-                                    name, counted(process.facts.dropped, "event")));
+std::vector<MachineFile> open_machine_files(const wire::Folder& folder, Source& source) {
+  std::vector<MachineFile> machines;
+  for (const fs::path& path : folder.machine_files) {
+    try {
+      machines.emplace_back(path);
+    } catch (const Error& error) {
+      source.add_damage("unreadable-file", std::string{error.what()} + ", so it was left out.");
     }
   }
-  if (folder.failed) {
-    source.add_damage("recording-stopped",
-                      "Recording stopped early, after a warning that gave the "
-                      "cause. The figures cover the time before it.");
-  } else if (!folder.outcome) {
-    source.add_damage("unfinished",
-                      "The recording has no end: the job is still running, was killed, "
-                      "or filled the disk. The figures cover what was written.");
-  } else if (unfinished > 0) {
-    source.add_damage("unfinished",
-                      fmt::format("{} ended abruptly, so up to a second of steps at the "
-                                  "end is missing.",
-                                  counted(unfinished, "process", "processes")));
-  }
+  return machines;
 }
 
-void note_failure(const wire::Folder& folder, Source& source) {
-  const wire::Outcome outcome = folder.outcome.value_or(wire::Outcome{});
-  if (!outcome.signal && outcome.exit_code.value_or(0) == 0) return;
-  const std::string how = outcome.signal
-                              ? fmt::format("was ended by signal {}", *outcome.signal)
-                              : fmt::format("failed with exit code {}", *outcome.exit_code);
-  source.warnings.push_back(
-      {"job-failed", "The job " + how + ". The figures cover what it did until then."});
+/// A host can have several, where each rank or node has its own `stoker run`.
+void match_machines(std::vector<Process>& processes, const std::vector<MachineFile>& machines) {
+  std::map<const MachineFile*, Process*> first;
+  for (Process& process : processes) {
+    for (const MachineFile& machine : machines) {
+      const auto pid = static_cast<std::uint32_t>(process.facts.process.pid);
+      if (machine.host == process.facts.process.host &&
+          (process.machine == nullptr || machine.pids.contains(pid)))
+        process.machine = &machine;
+    }
+    Process*& lowest = first[process.machine];
+    if (lowest == nullptr || process.facts.rank < lowest->facts.rank) lowest = &process;
+  }
+  for (const auto& entry : first) entry.second->first_on_machine = true;
 }
 
-Warning why_nothing_was_seen(const wire::Folder& folder) {
-  if (folder.saw_torch) {
-    return {"no-training",
-            "The job imported PyTorch, but ran no model, backward, optimizer or "
-            "DataLoader that stoker could see."};
-  }
-  if (folder.saw_python) {
-    return {"no-pytorch",
-            "The job ran Python but did not import PyTorch, so steps, data waits and "
-            "the model's time could not be seen."};
-  }
-  return {
-      "no-hooks",
-      "stoker's hooks reached no Python 3.9 or later, so steps, data waits and the model's time "
-      "could not be seen. If this is a PyTorch job: drop python's -I, -E or -S, add to PYTHONPATH "
-      "instead of replacing it, and put stoker run inside the container, not around it."};
+Rank read_rank(const Process& process) {
+  ProcessImporter importer{process.file.string()};
+  wire::EventFile{process.file}.read_rest(
+      [&](const wire::Record& record) { importer.add(record); });
+  MachineShare share = importer.share_of_machine();
+  Rank rank = std::move(importer).finish();
+  rank.rank = process.facts.rank.value_or(0);
+  share.host = process.first_on_machine;
+  share.every_gpu = share.host && share.gpus.empty() && rank.setup.uses_cuda == true;
+  if (process.machine != nullptr) add_machine_counters(*process.machine, share, rank);
+  return rank;
 }
 
 Job job_of(const fs::path& path, const wire::Folder& folder) {
@@ -181,15 +156,26 @@ Source read_recording(const fs::path& path, const RankSink& sink) {
   keep_ranks(processes);
   number_ranks(processes, source);
   note_failure(folder, source);
-  note_damage(folder, processes.empty() ? everyone : processes, source);
-  if (processes.empty() && source.complete) source.warnings.push_back(why_nothing_was_seen(folder));
+  note_shortfalls(folder, processes.empty() ? everyone : processes, source);
+  if (processes.empty() && source.complete) note_why_nothing_was_seen(folder, everyone, source);
+  const std::vector<MachineFile> machines = open_machine_files(folder, source);
+  match_machines(processes, machines);
+
+  std::vector<ProcessFacts> facts;
+  std::ranges::transform(processes, std::back_inserter(facts), &Process::facts);
+  const auto shifts = clock_shifts(facts);
+  note_unaligned(shifts, source);
 
   const std::optional<double> quota = folder.manifest ? folder.manifest->cpu_quota : std::nullopt;
   parallel_for(processes.size(), usable_cores(), [&](std::size_t i) {
-    Rank rank = read_process(processes[i], true).finish();
-    rank.rank = processes[i].facts.rank.value_or(0);
-    rank.file = processes[i].file.string();
+    Rank rank = read_rank(processes[i]);
     if (quota && rank.setup.cores) rank.setup.cores = std::min(*rank.setup.cores, *quota);
+    if (!shifts.empty()) {
+      const auto own = shifts.find(processes[i].facts.process.host);
+      rank.clock_shift = own == shifts.end() ? Duration{} : own->second;
+      rank.clock_offset = std::clamp(rank.clock_offset + rank.clock_shift.value_or(Duration{}),
+                                     -Duration{kMaxNanoseconds}, Duration{kMaxNanoseconds});
+    }
     sink(rank);
   });
   return source;

@@ -1,65 +1,41 @@
 #include "inject/recorder/writer.h"
 
-#include <fcntl.h>
-#include <pthread.h>
-#include <unistd.h>
-
-#include <array>
 #include <chrono>
-#include <csignal>
+#include <limits>
 
 #include "base/error.h"
-#include "base/file_descriptor.h"
-#include "inject/recorder/clock.h"
+#include "inject/recorder/quiet_thread.h"
+#include "inject/recorder/warning.h"
+#include "wire/appender.h"
 
 namespace stoker::recorder {
 namespace {
 
 using namespace std::chrono_literals;
 
-// The most that `kill -9` can cost.
-constexpr auto kFlushPeriod = 500ms;
+// With what `PhaseFilter` holds back, the most that `kill -9` can cost.
+constexpr std::int64_t kFlushPeriodNs = kSecondNs * 2 / 5;
+// The queues are emptied this often, and more often while they fill fast.
+constexpr auto kDrainPeriod = 220ms;
+constexpr auto kBusyDrainPeriod = 20ms;
+constexpr std::size_t kBusyEvents = 1024;
 // How long the job's exit may wait for the disk.
 constexpr auto kCloseTimeout = 3s;
-// 2 MB, and room for 16,000 steps a second of four phases each.
-constexpr std::size_t kQueuedPhases = std::size_t{1} << 15U;
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "";
-}
+// 6 MB together: room for a sudden 300,000 events a second of each kind.
+constexpr std::size_t kQueuedPhases = std::size_t{1} << 16U;
+constexpr std::size_t kQueuedRanges = std::size_t{1} << 16U;
+// These fill only while the disk does not answer.
+constexpr std::size_t kMostRecords = std::size_t{1} << 17U;
+constexpr std::size_t kMostChunkBytes = std::size_t{32} << 20U;
 
 }  // namespace
 
-void warn_once(const std::string& folder, std::string_view reason) {
-  const std::string marker = folder + "/failed";
-  const FileDescriptor file{::open(marker.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
-  if (!file && errno == EEXIST) return;
-  write_all(STDERR_FILENO,
-            "stoker: warning: recording stopped (" + std::string{reason} + "). The job goes on.\n");
-}
-
-Writer::Writer(std::string folder)
-    : folder_(std::move(folder)), host_(host_name()), phases_(kQueuedPhases) {
-  records_.emplace_back(
-      wire::Process{.pid = static_cast<std::uint64_t>(getpid()),
-                    .clock_offset_ns = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC),
-                    .host = host_});
-
-  // The thread inherits a full mask, so it takes none of the job's signals, and a file size limit
-  // fails its write instead of killing the job.
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  try {
-    thread_ = std::thread{[this] { run(); }};
-  } catch (...) {
-    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-    throw;
-  }
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-}
+Writer::Writer(std::string folder, bool everything)
+    : folder_(std::move(folder)),
+      everything_(everything),
+      phases_(kQueuedPhases),
+      ranges_(kQueuedRanges),
+      thread_(start_quiet_thread("stoker-writer", [this] { run(); })) {}
 
 Writer::~Writer() {
   close();
@@ -68,61 +44,90 @@ Writer::~Writer() {
 
 void Writer::add(wire::Record record) {
   const std::scoped_lock lock{mutex_};
-  if (!stopped_) records_.push_back(std::move(record));
+  if (const auto* edge = std::get_if<wire::WindowEdge>(&record)) {
+    traced_ = edge->occasion == wire::Occasion::kNone
+                  ? Traced{traced_.begin_ns, edge->at_ns}
+                  : Traced{edge->at_ns, std::numeric_limits<std::int64_t>::max()};
+  }
+  if (stopped_) return;
+  if (records_.size() < kMostRecords) return records_.push_back(std::move(record));
+  ++dropped_;
+}
+
+bool Writer::add_chunks(std::string_view chunks) {
+  const std::scoped_lock lock{mutex_};
+  if (stopped_ || chunks_.size() > kMostChunkBytes) return false;
+  chunks_ += chunks;
+  return true;
 }
 
 void Writer::close() {
   std::unique_lock lock{mutex_};
-  closing_ = true;
+  if (std::exchange(closing_, true)) return;
   changed_.notify_all();
   changed_.wait_for(lock, kCloseTimeout, [this] { return stopped_; });
 }
 
-void Writer::run() {
-  pthread_setname_np(pthread_self(), "stoker-writer");
-  wire::ChunkEncoder encoder;
-  int error = append(wire::file_header());
-  for (bool last = false; !last && error == 0;) {
-    std::vector<wire::Record> records;
-    {
-      std::unique_lock lock{mutex_};
-      last = changed_.wait_for(lock, kFlushPeriod, [this] { return closing_; });
-      records.swap(records_);
-    }
-    for (const wire::Record& record : records) encoder.add(record);
-    for (std::size_t i = 0; i < kQueuedPhases; ++i) {
-      const std::optional<wire::Phase> phase = phases_.pop();
-      if (!phase) break;
-      encoder.add(*phase);
-    }
-    if (const std::uint64_t count = dropped_.exchange(0)) encoder.add(wire::Dropped{count});
-    if (last) encoder.add(wire::End{});
-    error = append(encoder.take_chunk());
+bool Writer::drain(PhaseFilter& filter, wire::ChunkEncoder& encoder, Traced traced) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < kQueuedPhases; ++i, ++count) {
+    const std::optional<wire::Phase> phase = phases_.pop();
+    if (!phase) break;
+    filter.add(*phase, traced);
   }
-  if (error != 0) warn_once(folder_, "cannot write to " + folder_ + ": " + errno_text(error));
+  for (std::size_t i = 0; i < kQueuedRanges; ++i, ++count) {
+    const std::optional<wire::Range> range = ranges_.pop();
+    if (!range) break;
+    const std::int64_t end_ns = range->begin_ns + range->duration_ns;
+    if (everything_ || ranges_anywhere_.take(1, end_ns) ||
+        (traced.overlaps(range->begin_ns, end_ns) && ranges_in_windows_.take(1, end_ns))) {
+      encoder.add(*range);
+    } else {
+      ++ranges_left_out_;
+    }
+  }
+  return count > kBusyEvents;
+}
+
+void Writer::run() {
+  wire::Appender file{folder_, wire::kEventFileExtension};
+  wire::ChunkEncoder events;
+  PhaseFilter filter{
+      events, everything_ ? std::numeric_limits<std::uint64_t>::max() : PhaseFilter::kWholePhases};
+  std::uint64_t reported_ranges = 0;
+  int error = file.append({});
+  std::int64_t flushed_ns = now_ns();
+  for (bool last = false, busy = false; !last && error == 0;) {
+    std::unique_lock lock{mutex_};
+    last = changed_.wait_for(lock, busy ? kBusyDrainPeriod : kDrainPeriod,
+                             [this] { return closing_; });
+    const Traced traced = traced_;
+    lock.unlock();
+    busy = drain(filter, events, traced);
+    if (now_ns() - flushed_ns < kFlushPeriodNs && !last) continue;
+    flushed_ns = now_ns();
+    filter.flush(flushed_ns, traced, last);
+
+    // Taken after the events and written before them, so that names precede their use.
+    lock.lock();
+    const std::vector<wire::Record> records = std::exchange(records_, {});
+    const std::string chunks = std::exchange(chunks_, {});
+    lock.unlock();
+    wire::ChunkEncoder definitions;
+    for (const wire::Record& record : records) definitions.add(record);
+    if (const std::uint64_t count = dropped_.exchange(0)) events.add(wire::Dropped{count});
+    if (const std::uint64_t count = ranges_left_out_; count > (last ? 0 : 2 * reported_ranges)) {
+      events.add(wire::Attribute{.key = "ranges_left_out", .value = std::to_string(count)});
+      reported_ranges = count;
+    }
+    if (last) events.add(wire::End{});
+    error = file.append(definitions.take_chunks() + chunks + events.take_chunks());
+  }
+  if (error != 0) warn_of_failure(folder_, "cannot write to " + folder_ + ": " + errno_text(error));
 
   const std::scoped_lock lock{mutex_};
   stopped_ = true;
   changed_.notify_all();
-}
-
-// The file is opened anew for each chunk: a job that closes or reuses descriptors cannot make us
-// write into its files, and a network file system shows each chunk to readers on other hosts.
-int Writer::append(std::string_view bytes) {
-  if (bytes.empty()) return 0;
-  constexpr int kFlags = O_WRONLY | O_APPEND | O_CLOEXEC;
-  FileDescriptor file;
-  if (!path_.empty()) file = FileDescriptor{::open(path_.c_str(), kFlags)};
-  // A process id comes round again in a long run, and containers repeat them.
-  for (int attempt = 0; path_.empty(); ++attempt) {
-    const std::string path = folder_ + "/" + host_ + "-" + std::to_string(getpid()) +
-                             (attempt > 0 ? "-" + std::to_string(attempt) : "") +
-                             std::string{wire::kEventFileExtension};
-    file = FileDescriptor{::open(path.c_str(), kFlags | O_CREAT | O_EXCL, 0666)};
-    if (file) path_ = path;
-    if (!file && errno != EEXIST) break;
-  }
-  return file && write_all(file.get(), bytes) ? 0 : errno;
 }
 
 }  // namespace stoker::recorder

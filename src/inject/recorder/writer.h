@@ -4,52 +4,61 @@
 #include <condition_variable>
 #include <mutex>
 #include <string>
-#include <string_view>
 #include <thread>
 #include <vector>
 
 #include "inject/recorder/event_queue.h"
+#include "inject/recorder/phase_filter.h"
 #include "wire/encoder.h"
 
 namespace stoker::recorder {
 
-/// Tells the user that recording has stopped, once for all the processes of a recording.
-void warn_once(const std::string& folder, std::string_view reason);
-
 /// Writes one process's event file from a thread of its own, so that the job never waits for a
-/// disk.
+/// disk. What it holds meanwhile is bounded, and what it has no room for is counted.
 class Writer {
  public:
-  explicit Writer(std::string folder);
+  /// With `everything`, no phase is summed and no range left out, however long the run.
+  Writer(std::string folder, bool everything);
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
   Writer(Writer&&) = delete;
   Writer& operator=(Writer&&) = delete;
   ~Writer();
 
-  /// Takes no lock and makes no system call.
+  /// These two take no lock and make no system call.
   void add_phase(const wire::Phase& phase) {
     if (!phases_.push(phase)) dropped_.fetch_add(1, std::memory_order_relaxed);
   }
-  /// For the few records that are not phases.
+  void add_range(const wire::Range& range) {
+    if (!ranges_.push(range)) ranges_left_out_.fetch_add(1, std::memory_order_relaxed);
+  }
+
+  /// For records that come seldom, or from a thread of ours.
   void add(wire::Record record);
+  /// False if there is no room for them.
+  bool add_chunks(std::string_view chunks);
 
   /// Writes what is left and ends the file. Gives up on a disk that does not answer.
   void close();
 
  private:
   void run();
-  /// Zero, or the `errno` of the failure.
-  int append(std::string_view bytes);
+  /// Whether there was much to take.
+  bool drain(PhaseFilter& filter, wire::ChunkEncoder& encoder, Traced traced);
 
   std::string folder_;
-  std::string path_;  // Empty until the file exists.
-  std::string host_;
+  bool everything_;
   EventQueue<wire::Phase> phases_;
+  EventQueue<wire::Range> ranges_;
   std::atomic<std::uint64_t> dropped_{0};
+  std::atomic<std::uint64_t> ranges_left_out_{0};
+  Allowance ranges_anywhere_{1e6, 1};
+  Allowance ranges_in_windows_{1e6, 4};
 
-  std::mutex mutex_;  // Guards the next three. Never held across a write.
+  std::mutex mutex_;  // Guards the next five. Never held across a write.
   std::vector<wire::Record> records_;
+  std::string chunks_;
+  Traced traced_;
   bool closing_ = false;
   bool stopped_ = false;
   std::condition_variable changed_;

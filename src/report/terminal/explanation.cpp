@@ -22,10 +22,12 @@ using analysis::StepSource;
 constexpr std::size_t kWidest = 100;
 constexpr std::size_t kKernelsShown = 3;
 constexpr std::size_t kEvidenceShown = 3;
+constexpr double kNotablePercent = 10;
+constexpr double kNotableBytesPerSecond = 1e6;
 
 constexpr EnumMap<StepSource, std::string_view> kFoundBy{
     {"", "by the profiler's markers", "by the optimizer", "by backward calls", "by batches",
-     "by forward calls", "by named ranges", "by the repeating kernels"}};
+     "by forward calls", "by named ranges", "by the repeating kernels", "by stoker.step"}};
 
 class Screen {
  public:
@@ -47,7 +49,9 @@ class Screen {
   void draw_details(const diagnose::Diagnosis& diagnosis) {
     text_ += "\n";
     draw_steps();
+    draw_compiling();
     draw_ledgers();
+    draw_machine();
     draw_kernels();
     if (diagnosis.next) {
       text_ += "\n";
@@ -95,8 +99,48 @@ class Screen {
       apart.push_back(fmt::format("{} ({})", counted(steps.warm_up_count, "warm-up step"),
                                   spell_duration(steps.warm_up)));
     }
-    if (!apart.empty())
-      line("Left out", apart.front() + (apart.size() > 1 ? " and " + apart.back() : ""));
+    if (steps.compiled_count > 0)
+      apart.push_back(counted(steps.compiled_count, "later step") + " that compiled");
+    for (std::size_t i = 1; i < apart.size(); ++i)
+      apart[0] += (i + 1 < apart.size() ? ", " : " and ") + apart[i];
+    if (!apart.empty()) line("Left out", apart.front());
+  }
+
+  void draw_compiling() {
+    const analysis::CompileSummary& compile =
+        std::ranges::max_element(run_->ranks, {}, [](const RankSummary& r) {
+          return r.compile.time;
+        })->compile;
+    if (compile.count == 0) return;
+    std::string words = "for " + spell_duration(compile.time);
+    if (compile.recompiles > 0) {
+      words += fmt::format(", of which {} in {}", spell_duration(compile.recompile_time),
+                           counted(compile.recompiles, "recompile"));
+      if (compile.recompile_site)
+        words += " from " + spell_site(*compile.recompile_site, directory_);
+      words += "; TORCH_LOGS=recompiles tells why";
+    }
+    line("Compiled", words);
+  }
+
+  void draw_machine() {
+    const auto rank =
+        std::ranges::find_if(run_->ranks, [](const RankSummary& r) { return r.usage.has_value(); });
+    if (rank == run_->ranks.end()) return;
+    const analysis::Usage& usage = *rank->usage;
+    std::string words = fmt::format("{:.1f} cores busy", usage.cpu_percent.value_or(0) / 100);
+    if (usage.run_queue_percent >= kNotablePercent)
+      words += fmt::format(", {:.1f} threads waiting for one", *usage.run_queue_percent / 100);
+    if (usage.throttled_percent >= kNotablePercent)
+      words += fmt::format(", throttled in {} of the cgroup's periods",
+                           spell_share(*usage.throttled_percent / 100));
+    if (usage.peak_memory_bytes)
+      words += ", " + spell_amount(*usage.peak_memory_bytes, "B") + " resident at most";
+    if (usage.disk_read_bytes_per_second >= kNotableBytesPerSecond)
+      words += ", " + spell_amount(*usage.disk_read_bytes_per_second, "B/s") + " from disk";
+    const bool several = std::ranges::any_of(
+        rank + 1, run_->ranks.end(), [](const RankSummary& r) { return r.usage.has_value(); });
+    line("Machine", several ? fmt::format("{}, beside rank {}", words, rank->rank) : words);
   }
 
   void draw_ledgers() {
@@ -133,6 +177,10 @@ class Screen {
     if (run_->ranks.size() > count)
       words += fmt::format("{}{} windows", words.empty() ? "" : ", in ", run_->ranks.size());
     if (run_->ranks.size() > 1 || gpus > 1) words += "; the bars are their mean";
+    if (const auto& windows = first.windows; windows && first.steps.count > windows->steps) {
+      words += fmt::format("{}the GPU was traced in {} of the {}", words.empty() ? "" : "; ",
+                           windows->steps, counted(first.steps.count, "step"));
+    }
     if (!words.empty()) line("Ran on", words);
   }
 

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "model/rank.h"
+
+namespace stoker::analysis {
+
+/// What all of a job's processes on one host used. 100% is one core.
+struct Usage {
+  std::optional<double> cpu_percent;
+  std::optional<double> run_queue_percent;
+  std::optional<double> throttled_percent;
+  std::optional<double> peak_memory_bytes;
+  std::optional<double> disk_read_bytes_per_second;
+  std::optional<double> cache_read_bytes_per_second;
+};
+
+/// Nothing for a rank that does not have its host's samples, or has none within `window`.
+std::optional<Usage> usage_of(const Rank& rank, Interval window);
+
+/// Of the points in `window`. Sampled ones weigh as much as the time that they stand for.
+std::optional<double> mean_of(const Counter& counter, Interval window);
+
+}  // namespace stoker::analysis

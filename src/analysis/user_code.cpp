@@ -1,0 +1,66 @@
+#include "analysis/user_code.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/text.h"
+
+namespace stoker::analysis {
+namespace {
+
+// Above Python's own limit on recursion.
+constexpr std::size_t kDeepest = 1024;
+
+}  // namespace
+
+UserCode::UserCode(const Rank& rank) : rank_(&rank), origin_(rank.names, origin_of) {}
+
+UserCode::Origin UserCode::origin_of(std::string_view file) {
+  if (file.ends_with("/torch/utils/data/_utils/fetch.py")) return Origin::kFetcher;
+  if (contains(file, "/torchinductor_") || file.starts_with("<eval_with_key>"))
+    return Origin::kFramework;
+  if (const std::string_view package = before(after(file, "-packages/"), "/"); !package.empty()) {
+    if (package == "stoker") return Origin::kPython;
+    return is_one_of(package, {"torch", "accelerate", "transformers", "lightning", "deepspeed",
+                               "lightning_fabric", "pytorch_lightning"})
+               ? Origin::kFramework
+               : Origin::kLibrary;
+  }
+  // `python -c` and `python -` name their script so, and the rest is generated.
+  if (file.starts_with('<'))
+    return is_one_of(file, {"<string>", "<stdin>"}) ? Origin::kUser : Origin::kPython;
+  return contains_any(file, {"/lib/python3", "/lib64/python3"}) ? Origin::kPython : Origin::kUser;
+}
+
+Site UserCode::site_of(const Frame& frame) const {
+  return {std::filesystem::path{rank_->names[frame.file]}.lexically_normal().string(), frame.line,
+          std::string{rank_->names[frame.function]}};
+}
+
+const UserStack& UserCode::stack_of(FrameId frame) {
+  const auto [entry, added] = known_.try_emplace(frame);
+  UserStack& stack = entry->second;
+  if (!added) return stack;
+
+  const Frame* library = nullptr;
+  for (std::size_t depth = 0; frame != 0 && depth < kDeepest; ++depth) {
+    const Frame& own = rank_->frames[frame];
+    const Origin origin = origin_(own.file);
+    stack.makes_batch = origin == Origin::kFetcher;
+    if (stack.makes_batch) break;
+    // Code made by `exec`, as of a dataclass, is "<string>" too, but is never the outermost.
+    const bool generated = rank_->names[own.file].starts_with('<') &&
+                           rank_->names[own.function] != "<module>" && own.caller != 0 &&
+                           rank_->frames[own.caller].file != own.file;
+    if (origin == Origin::kUser && !generated) stack.calls.push_back(site_of(own));
+    if (origin == Origin::kLibrary) library = &own;
+    if (stack.calls.empty() && origin != Origin::kPython)
+      stack.in_framework = origin == Origin::kFramework;
+    frame = own.caller;
+  }
+  if (stack.calls.empty() && library != nullptr) stack.calls.push_back(site_of(*library));
+  std::ranges::reverse(stack.calls);
+  return stack;
+}
+
+}  // namespace stoker::analysis

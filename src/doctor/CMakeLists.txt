@@ -1,0 +1,1 @@
+stoker_folder(doctor USES launch)

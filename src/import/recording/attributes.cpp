@@ -1,0 +1,48 @@
+#include "import/recording/attributes.h"
+
+#include "base/text.h"
+
+namespace stoker::import {
+namespace {
+
+void set_loader(Loader& loader, const std::string& key, const std::string& value) {
+  const std::optional<int> number = leading_number<int>(value);
+  const bool flag = value == "1";
+  if (key == "workers") {
+    loader.workers = number;
+    loader.has_workers = number > 0;
+  }
+  if (key == "batch_size") loader.batch_size = number;
+  if (key == "prefetch_factor") loader.prefetch_factor = number;
+  if (key == "persistent_workers") loader.persistent_workers = flag;
+  if (key == "pin_memory") loader.pin_memory = flag;
+  if (key == "iterable") loader.iterable = flag;
+  if (key == "dataset") loader.dataset = value;
+  if (key == "site") loader.site = static_cast<SiteId>(number.value_or(0));
+  if (key == "collate_site") loader.collate_site = static_cast<SiteId>(number.value_or(0));
+  if (key == "dataset_site") loader.dataset_site = static_cast<SiteId>(number.value_or(0));
+}
+
+void set_site(Site& site, const std::string& key, const std::string& value) {
+  if (key == "file") site.file = value;
+  if (key == "line") site.line = leading_number<int>(value).value_or(0);
+  if (key == "function") site.function = value;
+}
+
+}  // namespace
+
+void apply_attribute(const wire::Attribute& attribute, Rank& rank) {
+  const auto& [scope, id, key, value] = attribute;
+  if (scope == wire::Scope::kLoader) set_loader(rank.loaders[id], key, value);
+  if (scope == wire::Scope::kSite) set_site(rank.sites[id], key, value);
+  if (scope != wire::Scope::kProcess) return;
+
+  const std::optional<int> number = leading_number<int>(value);
+  if (key == "world_size") rank.world_size = number;
+  if (key == "cores") rank.setup.cores = number;
+  if (key == "threads") rank.setup.threads = number;
+  if (key == "cuda") rank.setup.uses_cuda = value == "1";
+  if (key == "gpu_problem") rank.setup.gpu_problem = value;
+}
+
+}  // namespace stoker::import

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <csignal>
+#include <thread>
+#include <utility>
+
+namespace stoker::recorder {
+
+/// Starts a thread that takes none of the job's signals, and that a file size limit cannot kill the
+/// job through. If `run` throws, the thread ends and the job goes on.
+template <typename Run>
+std::thread start_quiet_thread(const char* name, Run run) {
+  struct Mask {
+    sigset_t previous{};
+    Mask() {
+      sigset_t all;
+      sigfillset(&all);
+      pthread_sigmask(SIG_SETMASK, &all, &previous);
+    }
+    ~Mask() { pthread_sigmask(SIG_SETMASK, &previous, nullptr); }
+  } const inherited_by_the_thread;
+  return std::thread{[name, run = std::move(run)] {
+    pthread_setname_np(pthread_self(), name);
+    try {
+      run();
+    } catch (const std::exception&) {
+      return;  // Out of memory. Whoever waits for this thread gives up, and says so.
+    }
+  }};
+}
+
+}  // namespace stoker::recorder

@@ -1,0 +1,67 @@
+#pragma once
+
+// What only a recording has.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+
+#include "base/string_table.h"
+#include "model/phase.h"
+
+namespace stoker {
+
+/// A time in which the GPU was traced.
+struct DetailWindow {
+  Interval time;
+  /// False if it was opened for an epoch's start or a checkpoint, and so is no fair sample.
+  bool typical = true;
+};
+
+/// Steps of a long run, of which only sums were kept.
+struct Stretch {
+  Interval time;
+  std::int64_t samples = 0;
+  EnumMap<PhaseKind, Duration> spent;  ///< Adds up to the length of `time`.
+  Duration fetch_cpu{};
+  std::size_t batches = 0;
+  std::map<Duration, std::size_t> steps;  ///< How many, by their length to within 0.6%.
+
+  [[nodiscard]] std::size_t step_count() const {
+    std::size_t count = 0;
+    for (const auto& entry : steps) count += entry.second;
+    return count;
+  }
+};
+
+/// A piece of `torch.compile`'s work.
+struct Compilation {
+  Interval time;
+  SiteId site = 0;
+  bool again = false;  ///< Of code that had been compiled before.
+};
+
+/// A call of `stoker.step`.
+struct DeclaredStep {
+  Instant end;
+  std::int64_t samples = 0;  ///< Zero if not given.
+};
+
+/// Index into `Rank::frames`. Zero is none.
+using FrameId = std::uint32_t;
+
+/// A line of Python, with all that called it.
+struct Frame {
+  FrameId caller = 0;  ///< Always a lower number.
+  NameId file = 0;
+  NameId function = 0;
+  int line = 0;
+};
+
+struct StackSample {
+  Instant at;
+  Duration weight{};
+  FrameId frame = 0;
+};
+
+}  // namespace stoker
