@@ -60,7 +60,8 @@ lint: install .venv/lint.stamp
 	ruff check .
 	mypy
 	python scripts/check_layers.py
-	printf '%s\n' $(filter %.cpp,$(CXX_FILES)) | xargs -P "$$(nproc)" -n 1 clang-tidy --quiet -p build/release
+	sed -n 's/^ *"file": "\(.*\)",*$$/\1/p' build/release/compile_commands.json | \
+	  xargs -d '\n' -P "$$(nproc)" -n 1 clang-tidy --quiet -p build/release
 
 format: .venv/lint.stamp
 	clang-format -i $(CXX_FILES)

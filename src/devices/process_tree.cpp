@@ -65,15 +65,33 @@ void start_from_nothing(Rates& rates, std::int64_t at_ns) {
   add_rates({.read = 0, .read_from_disk = 0, .written_to_disk = 0}, rates, at_ns, ignored);
 }
 
-}  // namespace
-
-struct ProcessTree::Totals {
+struct Totals {
   Usage own;
   Usage with_children;
   double faults_of_children = 0;
   double threads = 0;
   double resident_bytes = 0;
 };
+
+std::optional<Totals> totals_of(const std::filesystem::path& folder) {
+  const std::string stat = read_kernel_file(folder / "stat");
+  if (!field(stat, 24)) return std::nullopt;
+  const auto at = [&](std::size_t number) { return field(stat, number).value_or(0); };
+  const double percent_a_tick = 100.0 / static_cast<double>(sysconf(_SC_CLK_TCK));
+  const std::string io = read_kernel_file(folder / "io");
+
+  Totals totals{
+      .own = {(at(14) + at(15)) * percent_a_tick, at(10), at(12), number_after(io, "rchar:"),
+              number_after(io, "\nread_bytes:"), number_after(io, "\nwrite_bytes:")},
+      .threads = at(20),
+      .resident_bytes = at(24) * static_cast<double>(sysconf(_SC_PAGESIZE))};
+  totals.with_children = totals.own;
+  totals.with_children += {(at(16) + at(17)) * percent_a_tick, at(11), at(13)};
+  totals.faults_of_children = at(11);
+  return totals;
+}
+
+}  // namespace
 
 ProcessTree::ProcessTree(int root, std::int64_t started_ns, std::filesystem::path proc)
     : proc_(std::move(proc)), last_ns_(started_ns), members_{{root, {}}} {
@@ -101,25 +119,6 @@ void ProcessTree::find_members() {
   }
 }
 
-std::optional<ProcessTree::Totals> ProcessTree::totals_of(int pid) const {
-  const std::filesystem::path folder = proc_ / std::to_string(pid);
-  const std::string stat = read_kernel_file(folder / "stat");
-  if (!field(stat, 24)) return std::nullopt;
-  const auto at = [&](std::size_t number) { return field(stat, number).value_or(0); };
-  const double percent_a_tick = 100.0 / static_cast<double>(sysconf(_SC_CLK_TCK));
-  const std::string io = read_kernel_file(folder / "io");
-
-  Totals totals{
-      .own = {(at(14) + at(15)) * percent_a_tick, at(10), at(12), number_after(io, "rchar:"),
-              number_after(io, "\nread_bytes:"), number_after(io, "\nwrite_bytes:")},
-      .threads = at(20),
-      .resident_bytes = at(24) * static_cast<double>(sysconf(_SC_PAGESIZE))};
-  totals.with_children = totals.own;
-  totals.with_children += {(at(16) + at(17)) * percent_a_tick, at(11), at(13)};
-  totals.faults_of_children = at(11);
-  return totals;
-}
-
 std::optional<double> ProcessTree::wait_since_last(int pid, Member& member) const {
   const std::filesystem::path threads = proc_ / std::to_string(pid) / "task";
   std::optional<double> sum;
@@ -143,7 +142,7 @@ ProcessTree::Sample ProcessTree::sample(std::int64_t at_ns) {
   const double percent_a_nanosecond =
       100.0 / static_cast<double>(std::max<std::int64_t>(at_ns - last_ns_, 1));
   for (auto& [pid, member] : members_) {
-    const std::optional<Totals> totals = totals_of(pid);
+    const std::optional<Totals> totals = totals_of(proc_ / std::to_string(pid));
     if (!totals) continue;
     const std::optional<double> wait = times(wait_since_last(pid, member), percent_a_nanosecond);
     whole.with_children += totals->with_children;

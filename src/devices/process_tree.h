@@ -24,7 +24,6 @@ class ProcessTree {
   Sample sample(std::int64_t at_ns);
 
  private:
-  struct Totals;
   struct Member {
     Rates rates;
     std::map<std::string, double> waited_ns;  // For a core, by thread.
@@ -33,7 +32,6 @@ class ProcessTree {
   };
 
   void find_members();
-  [[nodiscard]] std::optional<Totals> totals_of(int pid) const;
   std::optional<double> wait_since_last(int pid, Member& member) const;
 
   std::filesystem::path proc_;

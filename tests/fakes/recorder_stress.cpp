@@ -87,6 +87,7 @@ void* PyGILState_GetThisThreadState() { return &interpreter.thread; }
 
 int main() {
   InitializeInjectionNvtx2_fnptr = InitializeInjectionNvtx2;  // Where no variable names a library.
+  nvtxMarkA("NVTX's own start is not made for ThreadSanitizer, so it happens on one thread");
   InitializeInjection();
   stoker_publish_thread();
   stoker_sample_stacks(13, "train.py", "loop", 7);

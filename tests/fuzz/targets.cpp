@@ -14,7 +14,7 @@
 namespace stoker::testing {
 namespace {
 
-bool adds_up(const analysis::RankSummary& rank) {
+bool ledgers_add_up(const analysis::RankSummary& rank) {
   Duration phases{};
   const analysis::HostLedger host = rank.host_time.value_or(analysis::HostLedger{});
   for (const std::optional<Duration>& time : host.time.values) phases += time.value_or(Duration{});
@@ -44,7 +44,7 @@ bool survives(const Read& read) {
     std::string text =
         report::analysis_json(run, diagnosis) + report::explanation(run, diagnosis, {});
     for (const analysis::Table& table : run.views) text += report::table_text(table, 3, {});
-    return text.find('\x1b') == std::string::npos && std::ranges::all_of(run.ranks, adds_up);
+    return text.find('\x1b') == std::string::npos && std::ranges::all_of(run.ranks, ledgers_add_up);
   } catch (const Error&) {
     return true;
   }

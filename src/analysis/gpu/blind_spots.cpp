@@ -31,7 +31,7 @@ std::vector<WorkStarts> work_starts(const Rank& rank) {
   return began;
 }
 
-struct Launches {
+struct TracedLaunches {
   std::vector<Instant> lost;
   std::vector<Interval> seen;  // From a launch to the start of its work.
 
@@ -69,7 +69,7 @@ void BlindSpots::find_launches_without_work() {
   });
   const std::vector<WorkStarts> began = work_starts(*rank_);
   ByName<CallKind> kind_of{rank_->names, call_kind};
-  Launches launches;
+  TracedLaunches launches;
   for (std::size_t t = 0; t < began.size(); ++t)
     launches.add(rank_->threads[t].calls, began[t], kind_of, !shows_copies);
   auto& [lost, seen] = launches;

@@ -154,7 +154,7 @@ Model model_of(std::string_view name) {
   return nullptr;
 }
 
-std::optional<std::string_view> precision_of(std::string_view type) {
+std::optional<std::string_view> precision_of_type(std::string_view type) {
   if (type == "float") return "fp32";
   if (type == "double") return "fp64";
   if (type == "c10::Half") return "fp16";
@@ -178,7 +178,7 @@ std::optional<OperatorCost> cost_of(std::string_view name, const OperatorInputs&
       return std::nullopt;
     const std::string type = args.type(work.typed);
     OperatorCost cost{
-        .flops = work.flops, .precision = precision_of(type), .shapes = args.shapes()};
+        .flops = work.flops, .precision = precision_of_type(type), .shapes = args.shapes()};
     if (const std::optional<int> size = element_bytes(type)) cost.bytes = work.elements * *size;
     return cost;
   } catch (const Json::exception&) {

@@ -7,17 +7,17 @@
 namespace stoker::analysis {
 namespace {
 
-struct Work {
+struct RangeWork {
   Interval span{kAllTime.end, kAllTime.begin};  // Inside out, so that the first hull replaces it.
   Duration busy{};
   std::size_t count = 0;
 
-  void add(const Work& other) {
+  void add(const RangeWork& other) {
     span = span.hull(other.span);
     busy = std::min(busy + other.busy, Duration{kMaxNanoseconds});
     count += other.count;
   }
-  void add(const Launch& launch) { add(Work{launch.op->time, launch.op->time.length(), 1}); }
+  void add(const Launch& launch) { add(RangeWork{launch.op->time, launch.op->time.length(), 1}); }
 };
 
 /// A thread's launches, with sums over blocks of them: ranges can overlap in any way, and there can
@@ -29,7 +29,7 @@ class LaunchSums {
     for (std::size_t i = 0; i < blocks_.size() * kBlock; ++i) blocks_[i / kBlock].add(launches[i]);
   }
 
-  void add_launched_in(Interval time, Work& work) const {
+  void add_launched_in(Interval time, RangeWork& work) const {
     const auto index = [&](Instant at) {
       return static_cast<std::size_t>(std::ranges::lower_bound(launches_, at, {}, &Launch::at) -
                                       launches_.begin());
@@ -48,7 +48,7 @@ class LaunchSums {
   static constexpr std::size_t kBlock = 512;
 
   std::span<const Launch> launches_;
-  std::vector<Work> blocks_;
+  std::vector<RangeWork> blocks_;
 };
 
 struct Range {
@@ -81,7 +81,7 @@ class Ranges final : public View {
       for (const Slice& slice : rank.threads[thread].annotations) {
         if (!analysed.wants(slice)) continue;
         // Backward is launched by another thread, while the training thread waits in its range.
-        Work work;
+        RangeWork work;
         if (thread == rank.training_thread) {
           for (const auto& entry : sums) entry.second.add_launched_in(slice.time, work);
         } else if (const auto mine = sums.find(thread); mine != sums.end()) {

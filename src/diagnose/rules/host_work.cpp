@@ -13,13 +13,13 @@ using analysis::LineCost;
 // Every loop has code between its calls. It is a finding from this share of the time on.
 constexpr double kLeastShare = 0.15;
 // With fewer samples, a line may lead by chance.
-constexpr std::size_t kFewestSamples = 10;
+constexpr std::size_t kFewestOfCulprit = 10;
 // A further line of the loop is named if it costs this share of what the first does.
 constexpr double kAlsoNamedShare = 0.25;
 
 Duration lost_to_own_code(const RankSummary& rank) {
   const analysis::HotLines& hot = rank.hot_lines;
-  if (hot.culprits.empty() || hot.culprits.front().loop_line.count < kFewestSamples ||
+  if (hot.culprits.empty() || hot.culprits.front().loop_line.count < kFewestOfCulprit ||
       !rank.steady_time || rank.steps.count == 0)
     return {};
   // The loop may only be waiting there: for a thread that loads, or for a GPU that is not seen.

@@ -10,13 +10,13 @@ namespace {
 using analysis::LoaderStalls;
 
 // With no second pass, persistent workers save nothing.
-Duration curable(const LoaderStalls& stalls) {
+Duration saved_by_keeping(const LoaderStalls& stalls) {
   return stalls.restarts.count > 0 ? stalls.restarts.lost : Duration{};
 }
 
 Duration lost_to_restarts(const RankSummary& rank) {
   Duration lost{};
-  for (const LoaderStalls& stalls : rank.stalls.loaders) lost += curable(stalls);
+  for (const LoaderStalls& stalls : rank.stalls.loaders) lost += saved_by_keeping(stalls);
   return lost;
 }
 
@@ -26,8 +26,9 @@ std::optional<Finding> worker_restart(const AnalysedRun& run) {
   const std::optional<Affected> affected = affected_ranks(run, lost_to_restarts);
   if (!affected) return std::nullopt;
   std::vector<LoaderStalls> loaders = affected->worst->stalls.loaders;
-  std::erase_if(loaders, [](const LoaderStalls& stalls) { return curable(stalls) == Duration{}; });
-  std::ranges::stable_sort(loaders, std::greater{}, curable);
+  std::erase_if(loaders,
+                [](const LoaderStalls& stalls) { return saved_by_keeping(stalls) == Duration{}; });
+  std::ranges::stable_sort(loaders, std::greater{}, saved_by_keeping);
 
   Finding finding = affected->finding;
   finding.id = "worker-restart";

@@ -23,18 +23,18 @@ struct Begun {
   EnumMap<PhaseType, wire::Phase> phases;
 };
 
-thread_local Begun this_thread;
+thread_local Begun own_phases;
 std::atomic<std::int64_t> last_gradient_ns{0};
 std::atomic<bool> compiling{false};
 
 }  // namespace
 
-std::uint32_t open_phases() noexcept { return this_thread.types & ~kUnlisted; }
+std::uint32_t open_phases() noexcept { return own_phases.types & ~kUnlisted; }
 
 void begin_phase(const wire::Phase& phase) noexcept {
   Recorder* const recorder = current();
   if (recorder == nullptr) return;
-  Begun& begun = this_thread;
+  Begun& begun = own_phases;
   begun.types |= bit_of(phase.type);
   wire::Phase& own = begun.phases[phase.type] = phase;
   own.begin_ns = now_ns();
@@ -45,13 +45,13 @@ void begin_phase(const wire::Phase& phase) noexcept {
 }
 
 void amend_phase(PhaseType type, std::uint8_t flags, std::uint64_t quantity) noexcept {
-  wire::Phase& phase = this_thread.phases[type];
+  wire::Phase& phase = own_phases.phases[type];
   phase.flags = flags;
   phase.quantity = quantity;
 }
 
 void end_phase(PhaseType type) noexcept {
-  Begun& begun = this_thread;
+  Begun& begun = own_phases;
   if ((begun.types & bit_of(type)) == 0) return;
   begun.types &= ~bit_of(type);
   Recorder* const recorder = current();

@@ -27,7 +27,7 @@ struct Stack {
   }
 };
 
-thread_local Stack this_thread{};
+thread_local Stack own_ranges{};
 
 // A started range's id is its name and its start, so nothing is kept for one that never ends. The
 // start is in ticks of 64 ns, which come round after 13 days.
@@ -40,7 +40,7 @@ std::uint64_t ticks_now() { return static_cast<std::uint64_t>(now_ns()) >> kTick
 }  // namespace
 
 int push_range(const void* domain, std::uint32_t name) {
-  Stack& stack = this_thread;
+  Stack& stack = own_ranges;
   const Pushed* const below = stack.top_of(domain);
   const int depth = below == nullptr ? 0 : below->depth + 1;
   if (stack.size == stack.ranges.size()) return depth + static_cast<int>(stack.unrecorded++);
@@ -49,7 +49,7 @@ int push_range(const void* domain, std::uint32_t name) {
 }
 
 int pop_range(Recorder& recorder, const void* domain) {
-  Stack& stack = this_thread;
+  Stack& stack = own_ranges;
   Pushed* const top = stack.top_of(domain);
   if (top == nullptr) return -1;
   const Pushed range = *top;
