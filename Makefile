@@ -51,7 +51,7 @@ test-threads: .venv/dev.stamp
 
 test-python: install .venv/test.stamp build/cuda-12/stamp build/cuda-13/stamp
 	cmake --build build/release --target fakes
-	.venv/bin/python -m pytest -n 2 -m 'not alone'
+	OMP_NUM_THREADS=1 .venv/bin/python -m pytest -n 2 -m 'not alone'
 	.venv/bin/python -m pytest -m alone
 
 lint: install .venv/lint.stamp

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import functools
 import importlib
+import inspect
 import sys
 from collections.abc import Callable
 from typing import Any, SupportsFloat, SupportsIndex, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+_RUN_LATER = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
 
 
 def _find_hooks() -> Any:
@@ -46,7 +50,8 @@ class range:
             _hooks.pop(self._pushed.pop())
 
     def __call__(self, function: Function) -> Function:
-        if _hooks is None:
+        # These return at once and run later, so a range around the call would time nothing.
+        if _hooks is None or any(test(function) for test in _RUN_LATER):
             return function
         name = self._name
 

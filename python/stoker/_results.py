@@ -1,4 +1,4 @@
-"""The answer as typed objects. Their fields are the keys of docs/json.md; None is unknown."""
+"""The answer as typed objects. Their fields are keys of docs/json.md; None is unknown."""
 
 from __future__ import annotations
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 import torch
@@ -23,6 +24,17 @@ being_traced: Callable[[], bool] = (
 rehearsing: Callable[[], Any] = functools.partial(
     vars(_compiler).get if _compiler else {}.get, "_is_compiling_flag"
 )
+
+
+def called_by_compiler() -> bool:
+    """Whether the nearest caller outside `torch.fx` and the hooks runs compiled code."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and frame.f_globals.get("__name__", "").startswith(
+        ("stoker_hooks", "torch.fx")
+    ):
+        frame = frame.f_back
+    module = "" if frame is None else frame.f_globals.get("__name__", "")
+    return bool(module.startswith(("torch._dynamo", "torch._functorch", "torch._inductor")))
 
 
 def never_compile(code: CodeType, nor_what_it_calls: bool = True) -> None:

@@ -94,10 +94,11 @@ def _describe(loader: Any, origin: _Origin) -> int:
         dataset = dataset.dataset
     iterable = isinstance(dataset, IterableDataset)
     read = getattr(type(dataset), "__iter__" if iterable else "__getitem__", None)
+    inner_size = getattr(loader.batch_sampler, "__dict__", {}).get("batch_size")  # Accelerate's.
     return session.identify(
         native.LOADER,
         workers=loader.num_workers,
-        batch_size=loader.batch_size,
+        batch_size=loader.batch_size or (inner_size if isinstance(inner_size, int) else None),
         prefetch_factor=loader.prefetch_factor,
         persistent_workers=bool(loader.persistent_workers),
         pin_memory=bool(loader.pin_memory),

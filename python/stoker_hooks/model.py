@@ -8,10 +8,11 @@ from typing import Any
 
 import torch
 from torch import is_grad_enabled
+from torch.fx import GraphModule
 
 from . import native, sites
 from .batches import leading_dimension, plain_size
-from .dynamo import rehearsing
+from .dynamo import called_by_compiler, rehearsing
 from .native import BACKWARD, FETCH, FORWARD, LOADER_START, OPTIMIZER, begin
 from .probe import Arguments, Keywords, Probe, mask_of
 from .session import session
@@ -38,6 +39,8 @@ class Forward(Probe):
             flags |= native.FORWARD_EVAL_MODE
         first = args[1] if len(args) > 1 else None
         size = plain_size(first) or leading_dimension(args[1:]) or leading_dimension(kwargs)
+        if isinstance(module, GraphModule) and called_by_compiler():
+            flags = size = 0  # Its inputs include the weights, and it runs without gradients.
         begin(FORWARD, flags, id(module) >> 4, 0, size)
 
 

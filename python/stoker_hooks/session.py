@@ -12,7 +12,6 @@ from typing import Any
 from . import native, sites
 from .native import encode
 
-_RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "SLURM_PROCID")
 # Calls of the model between two looks at what changes slowly. It doubles up to this.
 _LONGEST_REVIEW_GAP = 128
 # Asking PyTorch's allocator takes about 0.1 ms a GPU.
@@ -57,8 +56,7 @@ class Session:
             return False
         native.open_file()
         self.recording = True
-        rank = next((os.environ[name] for name in _RANK_VARIABLES if name in os.environ), None)
-        self.describe_process(rank=rank, torch=torch and torch.__version__)
+        self.describe_process(torch=torch and torch.__version__)
         self.describe_setup()
         file, line, function = sites.innermost()
         native.sample_stacks(sys.version_info[1], encode(file), encode(function), line)

@@ -78,8 +78,8 @@ void add_coverage_caveats(std::span<const RankSummary> ranks, Source& source) {
   if (windowed != ranks.end()) {
     source.warnings.push_back(
         {"gpu-windows",
-         fmt::format("The GPU was traced in {}: its counts and tables are of those, and its waits "
-                     "between them are estimated. For every step: stoker run --detail all",
+         fmt::format("The GPU was traced in {}: its counts and tables are of those, and its "
+                     "shares of the run are estimates. For every step: stoker run --detail all",
                      counted(windowed->windows->count, "window"))});
   }
   if (const std::size_t count = total(ranks, [](const RankSummary& r) { return r.steps.summed; })) {

@@ -27,23 +27,45 @@ Duration observed_gpu_time(const std::vector<GpuTimeline>& gpus, Interval part) 
   return mean(sum, gpus.size());
 }
 
-/// `observed` is the part of each wait in which the GPU was seen.
-void extend_past_windows(const AnalysedRank& analysed, const std::vector<Duration>& observed,
-                         std::vector<Charge>& charges) {
+struct Seen {
+  std::vector<Charge> charges;
+  std::vector<Duration> observed;  // The part of each wait in which the GPU was seen.
+};
+
+Seen charge_within(const AnalysedRank& analysed, const IntervalSet& parts, Interval lead_in) {
+  const Rank& rank = analysed.rank();
+  Seen seen{std::vector<Charge>(rank.phases().size()),
+            std::vector<Duration>(rank.windows.empty() ? 0 : rank.phases().size())};
+  const auto charge = [&](Interval part, PhaseKind kind, std::optional<std::uint32_t> phase) {
+    if (!phase || kind == PhaseKind::kForward || kind == PhaseKind::kBackward) return;
+    seen.charges[*phase] +=
+        {part.length(), part.within(lead_in).length() + stalled_gpu_time(analysed.gpus(), part)};
+    if (!seen.observed.empty()) seen.observed[*phase] += observed_gpu_time(analysed.gpus(), part);
+  };
+  for (const Interval part : parts.intervals()) analysed.host().visit(part, charge);
+  return seen;
+}
+
+void extend_past_windows(const AnalysedRank& analysed, Seen& wanted) {
   std::vector<Duration> lengths;
   for (const Step& step : analysed.steps().all) lengths.push_back(step.duration);
   const Duration step = median(std::move(lengths)).value_or(Duration{});
   // Queued work hides short waits and not long ones, so the two are no guide to each other.
-  EnumMap<PhaseKind, std::array<Charge, 2>> seen;
+  EnumMap<PhaseKind, std::array<Charge, 2>> traced;
   const auto like = [&](std::size_t i) -> Charge& {
-    return seen[analysed.rank().phases()[i].kind][charges[i].wait > step ? 1 : 0];
+    const Phase& phase = analysed.rank().phases()[i];
+    return traced[phase.kind][phase.time.length() > step ? 1 : 0];
   };
-  for (std::size_t i = 0; i < charges.size(); ++i) like(i) += {observed[i], charges[i].lost};
-  for (std::size_t i = 0; i < charges.size(); ++i) {
-    const Duration unseen = charges[i].wait - observed[i];
+  // Every window is a guide, also those outside the wanted steps.
+  const Seen all = charge_within(analysed, IntervalSet{std::vector{kAllTime}}, {});
+  for (std::size_t i = 0; i < all.charges.size(); ++i)
+    like(i) += {all.observed[i], all.charges[i].lost};
+  for (std::size_t i = 0; i < wanted.charges.size(); ++i) {
+    const Duration unseen = wanted.charges[i].wait - wanted.observed[i];
     // With none like it to go by, the GPU is taken to have had a step's work in hand.
-    charges[i].lost += like(i).wait > Duration{} ? scaled(unseen, share(like(i).lost, like(i).wait))
-                                                 : std::max(unseen - step, Duration{});
+    wanted.charges[i].lost += like(i).wait > Duration{}
+                                  ? scaled(unseen, share(like(i).lost, like(i).wait))
+                                  : std::max(unseen - step, Duration{});
   }
 }
 
@@ -55,7 +77,7 @@ Charges charge_phases(const AnalysedRank& analysed, const IntervalSet& parts) {
   for (const GpuTimeline& gpu : analysed.gpus()) {
     if (!gpu.span.empty()) active = gpu.span.hull(active.value_or(gpu.span));
   }
-  Charges charges{std::vector<Charge>(rank.phases().size()), parts, active.has_value()};
+  Charges charges{.covered = parts, .on_gpu = active.has_value()};
   // Before its first recorded activity a GPU may have been busy with earlier steps, so that time is
   // left out. A lone step would lose its fetch that way, so there it counts as idle.
   const bool lone_step = analysed.steps_in_input() == 1 && analysed.launches_without_work() == 0 &&
@@ -67,17 +89,12 @@ Charges charge_phases(const AnalysedRank& analysed, const IntervalSet& parts) {
         IntervalSet{std::vector{lead_in.empty() ? *active : lead_in.hull(*active)}});
   }
 
-  std::vector<Duration> observed(rank.windows.empty() ? 0 : rank.phases().size());
-  const auto charge = [&](Interval part, PhaseKind kind, std::optional<std::uint32_t> phase) {
-    if (!phase || kind == PhaseKind::kForward || kind == PhaseKind::kBackward) return;
-    const Duration gpu_idle =
-        part.within(lead_in).length() + stalled_gpu_time(analysed.gpus(), part);
-    charges.of_phases[*phase] += {part.length(), charges.on_gpu ? gpu_idle : part.length()};
-    if (!observed.empty()) observed[*phase] += observed_gpu_time(analysed.gpus(), part);
-  };
-  for (const Interval part : charges.covered.intervals()) analysed.host().visit(part, charge);
-  if (charges.on_gpu && !observed.empty())
-    extend_past_windows(analysed, observed, charges.of_phases);
+  Seen seen = charge_within(analysed, charges.covered, lead_in);
+  if (charges.on_gpu && !rank.windows.empty()) extend_past_windows(analysed, seen);
+  if (!charges.on_gpu) {
+    for (Charge& charge : seen.charges) charge.lost = charge.wait;
+  }
+  charges.of_phases = std::move(seen.charges);
   return charges;
 }
 

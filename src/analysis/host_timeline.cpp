@@ -18,6 +18,16 @@ HostTimeline::HostTimeline(const Rank& rank, const std::vector<bool>& evaluation
   }
   for (const Interval stretch : evaluation_stretches(phases, evaluation))
     add(stretch, PhaseKind::kEvaluation);
+  // Lightning runs the user's whole step as the optimizer's closure, which is not the optimizer's
+  // work.
+  const Phase* update = nullptr;
+  for (const Phase& phase : phases) {
+    if (phase.is_update() && rank.has_cpu_time) update = &phase;
+    if (update == nullptr || !phase.is_backward()) continue;
+    if (update->time.contains(phase.time))
+      add({update->time.begin, phase.time.end}, PhaseKind::kOther);
+    update = nullptr;
+  }
   for (const Compilation& compilation : rank.compilations) add(compilation.time, PhaseKind::kOther);
   for (const Stretch& stretch : stretches_) {
     add(stretch.time, PhaseKind::kOther);

@@ -46,7 +46,7 @@ class HostTimeline {
   std::size_t phase_count_;
   std::span<const Stretch> stretches_;
   IntervalSet summed_;
-  std::vector<PhaseKind> kinds_;  // Of each phase, and then of evaluation and compiling.
+  std::vector<PhaseKind> kinds_;  // Of each phase, and then of what lies over them.
   Timeline<std::uint32_t> owners_;
 };
 

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <tuple>
 
 namespace stoker::analysis {
 namespace {
 
 constexpr std::size_t kKept = 3;
+constexpr int kPhasesLookedBack = 16;
+// Backward takes about twice as long as what it goes through, and seldom less than this.
+constexpr double kLeastBackwardOverForward = 1.1;
 
 using Function = std::pair<std::string, std::string>;
 Function function_of(const Site& site) { return {site.file, site.function}; }
@@ -33,6 +37,30 @@ class LineTotals {
  private:
   std::map<Site, LineCost> lines_;
 };
+
+bool follows_forward(std::span<const Phase> phases, Instant at) {
+  auto phase =
+      std::ranges::upper_bound(phases, at, {}, [](const Phase& p) { return p.time.begin; });
+  for (int back = 0; phase != phases.begin() && back < kPhasesLookedBack; ++back) {
+    --phase;
+    if (phase->kind != PhaseKind::kGc && phase->kind != PhaseKind::kCommunication)
+      return phase->kind == PhaseKind::kForward && !phase->no_grad;
+  }
+  return false;
+}
+
+bool may_be_loss(const SampledStack& samples) {
+  return samples.follows_forward && !samples.stack.in_library;
+}
+
+/// Tensors' operators have no Python frames, so a loss looks like any code of the user's. But
+/// backward has to go through it too, and then takes longer than forward alone would make it.
+bool computes_loss(const std::vector<SampledStack>& stacks, const HostLedger& ledger) {
+  Duration forward = ledger.time[PhaseKind::kForward].value_or(Duration{});
+  for (const SampledStack& samples : stacks)
+    add_to(forward, may_be_loss(samples) ? samples.time : Duration{});
+  return ledger.time[PhaseKind::kBackward] >= scaled(forward, kLeastBackwardOverForward);
+}
 
 /// The functions that the loop is written in: those that are under way in backward or an update.
 std::set<Function> loop_functions(const Rank& rank, const std::vector<SampledStack>& stacks) {
@@ -72,7 +100,9 @@ std::vector<Culprit> culprits_of(const std::vector<const SampledStack*>& own,
     loop_lines.add(calls[depth], *samples);
     Totals& totals = by_loop_line[calls[depth]];
     totals.innermost.add(calls.back(), *samples);
-    if (depth + 1 < calls.size()) totals.in_callee.add(calls[depth + 1], *samples);
+    // A comprehension or a lambda is no function that the user would know by name.
+    if (depth + 1 < calls.size() && !calls[depth + 1].function.ends_with('>'))
+      totals.in_callee.add(calls[depth + 1], *samples);
   }
   std::vector<Culprit> culprits;
   for (const LineCost& line : loop_lines.costliest()) {
@@ -90,7 +120,7 @@ std::vector<SampledStack> sampled_stacks(const AnalysedRank& analysed, const Int
   const Rank& rank = analysed.rank();
   if (!rank.training_thread || rank.frames.size() <= 1) return {};
   UserCode code{rank};
-  using Key = std::tuple<bool, PhaseKind, std::optional<std::uint32_t>, FrameId>;
+  using Key = std::tuple<bool, bool, PhaseKind, std::optional<std::uint32_t>, FrameId>;
   std::map<Key, std::pair<Duration, std::size_t>> weights;
   const auto count = [&](const Key& key, const StackSample& sample) {
     add_to(weights[key].first, sample.weight);
@@ -101,29 +131,33 @@ std::vector<SampledStack> sampled_stacks(const AnalysedRank& analysed, const Int
   const IntervalSet with_phases = parts.subtract(analysed.host().summed());
   for (const StackSample& sample : rank.threads[*rank.training_thread].samples) {
     if (!with_phases.contains(sample.at)) continue;
-    analysed.host().visit({sample.at, sample.at + Duration{1}},
-                          [&](Interval, PhaseKind kind, std::optional<std::uint32_t> phase) {
-                            std::optional<std::uint32_t> loader;
-                            if (kind == PhaseKind::kData) loader = rank.phases()[*phase].subject;
-                            count({false, kind, loader, sample.frame}, sample);
-                            add_to(sampled[kind], sample.weight);
-                          });
+    analysed.host().visit(
+        {sample.at, sample.at + Duration{1}},
+        [&](Interval, PhaseKind kind, std::optional<std::uint32_t> phase) {
+          std::optional<std::uint32_t> loader;
+          if (kind == PhaseKind::kData) loader = rank.phases()[*phase].subject;
+          count({false, kind == PhaseKind::kOther && follows_forward(rank.phases(), sample.at),
+                 kind, loader, sample.frame},
+                sample);
+          add_to(sampled[kind], sample.weight);
+        });
   }
   for (const auto& [loader, samples] : rank.worker_samples) {
     for (const StackSample& sample : samples) {
       if (parts.contains(sample.at) && code.stack_of(sample.frame).makes_batch)
-        count({true, PhaseKind::kData, loader, sample.frame}, sample);
+        count({true, false, PhaseKind::kData, loader, sample.frame}, sample);
     }
   }
 
   const HostLedger ledger = analysed.host().ledger(parts);
   std::vector<SampledStack> stacks;
   for (const auto& [key, total] : weights) {
-    const auto& [in_worker, kind, loader, frame] = key;
+    const auto& [in_worker, after_forward, kind, loader, frame] = key;
     const Duration time = in_worker ? total.first
                                     : scaled(ledger.time[kind].value_or(Duration{}),
                                              share(total.first, sampled[kind]));
-    stacks.push_back({kind, loader, in_worker, code.stack_of(frame), time, total.second});
+    stacks.push_back(
+        {kind, loader, in_worker, after_forward, code.stack_of(frame), time, total.second});
   }
   return stacks;
 }
@@ -163,6 +197,7 @@ HotLines find_hot_lines(const AnalysedRank& analysed, const IntervalSet& parts) 
   hot.blocking.resize(std::min(hot.blocking.size(), kKept));
 
   const std::vector<SampledStack> stacks = sampled_stacks(analysed, parts);
+  const bool has_loss = !stacks.empty() && computes_loss(stacks, analysed.host().ledger(parts));
   std::vector<const SampledStack*> own;
   std::map<std::uint32_t, LineTotals> loading;
   for (const SampledStack& samples : stacks) {
@@ -176,7 +211,7 @@ HotLines find_hot_lines(const AnalysedRank& analysed, const IntervalSet& parts) 
     if (samples.phase != PhaseKind::kOther) continue;
     if (!stack.calls.empty() && waiting.contains(stack.calls.back())) continue;
     hot.other += samples.time;
-    if (stack.calls.empty() || stack.in_framework) continue;
+    if (stack.calls.empty() || stack.in_framework || (has_loss && may_be_loss(samples))) continue;
     hot.own_code += samples.time;
     own.push_back(&samples);
   }

@@ -24,6 +24,7 @@ struct SampledStack {
   PhaseKind phase = PhaseKind::kOther;
   std::optional<std::uint32_t> loader;  ///< Whose batch it waits for or makes.
   bool in_worker = false;
+  bool follows_forward = false;  ///< Where the loss is computed.
   UserStack stack;
   /// An estimate: the samples' share of their phase's measured time, or in workers their weights.
   Duration time{};

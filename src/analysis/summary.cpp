@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
-#include "analysis/gpu/fair_sample.h"
+#include "analysis/gpu/whole_run.h"
 #include "base/statistics.h"
 
 namespace stoker::analysis {
 namespace {
+
+// Steps that take this much longer once the GPU's work is counted are timed with it.
+constexpr double kRunsAheadFactor = 1.25;
 
 StepSummary summarise_steps(const AnalysedRank& analysed) {
   const Steps& steps = analysed.steps();
@@ -48,13 +51,23 @@ StepSummary summarise_steps(const AnalysedRank& analysed) {
     summary.began = steps.all.front().time.begin.time_since_epoch() + analysed.rank().clock_offset;
   }
   summary.slowest_share = share(summary.slowest_duration, steady_total);
-  summary.mean = mean(steady_total, steady.size() + summary.summed);
+  const std::size_t steady_count = steady.size() + summary.summed;
+  summary.mean = mean(steady_total, steady_count);
   if (summary.summed > 0) {
     for (const Duration length : steady) ++lengths[length];
   }
   summary.median = summary.summed > 0 ? quantile_of_counts(lengths, 0.5) : median(steady);
   summary.p95 =
       summary.summed > 0 ? quantile_of_counts(lengths, 0.95) : quantile(std::move(steady), 0.95);
+  if (std::vector<Duration> with_gpu = lengths_with_gpu(analysed);
+      median(with_gpu) > scaled(*summary.median, kRunsAheadFactor)) {
+    summary.timed_on_gpu = true;
+    summary.median = median(with_gpu);
+    summary.p95 = quantile(std::move(with_gpu), 0.95);
+    // The host's last steps ended before their work had.
+    summary.mean = std::max(*summary.mean, *summary.median);
+    steady_total = std::max(steady_total, scaled(*summary.mean, static_cast<double>(steady_count)));
+  }
   if (summary.samples && steady_total > Duration{}) {
     summary.samples_per_second = static_cast<double>(steady_samples) / seconds_of(steady_total);
   }
@@ -94,12 +107,34 @@ std::optional<WindowSummary> summarise_windows(const AnalysedRank& analysed) {
   return summary;
 }
 
-GpuSummary summarise_gpu(const AnalysedRank& analysed, const GpuTimeline& timeline) {
+/// Whether the windows stand for the run: its steps are all known, and nobody chose what to trace.
+bool windows_are_fair(const AnalysedRank& analysed) {
+  const Rank& rank = analysed.rank();
+  return !rank.windows.empty() && rank.has_cpu_time && rank.setup.gpu_problem.empty() &&
+         analysed.steps().source != StepSource::kKernelPattern &&
+         std::ranges::none_of(rank.windows, &DetailWindow::requested);
+}
+
+GpuSummary summarise_gpu(const AnalysedRank& analysed, const GpuTimeline& timeline,
+                         const RankSummary& host) {
   GpuSummary summary{.index = timeline.gpu->index, .name = timeline.gpu->name};
   if (timeline.gpu->ops.empty()) return summary;
   summary.ledger = timeline.ledger(analysed.work_of(timeline, analysed.window()));
-  summary.steady = steady_ledger(analysed, timeline);
+  const FairSample sample = fair_sample(analysed, timeline);
+  summary.steady = sample.steps > 0 && windows_are_fair(analysed)
+                       ? estimate_whole_run(analysed, sample, host.stalls, host.hot_lines)
+                       : sample.ledger;
   return summary;
+}
+
+void summarise_host(const AnalysedRank& analysed, Interval span, RankSummary& summary) {
+  IntervalSet steady = analysed.steps().steady_time();
+  if (steady.empty()) steady.append(span);
+  summary.host_time = analysed.host().ledger(span);
+  summary.steady_time = analysed.host().ledger(steady);
+  summary.stalls = find_stalls(analysed, steady);
+  summary.hot_lines = find_hot_lines(analysed, steady);
+  summary.usage = usage_of(analysed.rank(), {steady.hull().begin, span.end});
 }
 
 }  // namespace
@@ -122,19 +157,13 @@ RankSummary summarise(const AnalysedRank& analysed) {
       for (const GpuOp& op : *ops) summary.counts[op.kind] += analysed.wants(op) ? 1 : 0;
     }
     summary.untimed += timeline.gpu->untimed.size();
-    summary.gpus.push_back(summarise_gpu(analysed, timeline));
   }
 
   std::optional<Interval> span = analysed.steps().span();
   if (!span && analysed.window() == kAllTime) span = analysed.extent();
-  if (!span || !rank.training_thread) return summary;
-  IntervalSet steady = analysed.steps().steady_time();
-  if (steady.empty()) steady.append(*span);
-  summary.host_time = analysed.host().ledger(*span);
-  summary.steady_time = analysed.host().ledger(steady);
-  summary.stalls = find_stalls(analysed, steady);
-  summary.hot_lines = find_hot_lines(analysed, steady);
-  summary.usage = usage_of(rank, {steady.hull().begin, span->end});
+  if (span && rank.training_thread) summarise_host(analysed, *span, summary);
+  for (const GpuTimeline& timeline : analysed.gpus())
+    summary.gpus.push_back(summarise_gpu(analysed, timeline, summary));
   return summary;
 }
 

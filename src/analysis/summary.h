@@ -55,7 +55,8 @@ struct GpuSummary {
   std::optional<std::string> name;
   /// Nothing if none of its work has a time.
   std::optional<GpuLedger> ledger;
-  std::optional<GpuLedger> steady;  ///< See `steady_ledger`.
+  std::optional<GpuLedger>
+      steady;  ///< Without warm-up; from windows, an estimate for the whole run.
 };
 
 /// All that is kept of a rank once its events are freed. Its size does not grow with the run's.

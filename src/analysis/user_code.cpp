@@ -11,15 +11,35 @@ namespace {
 // Above Python's own limit on recursion.
 constexpr std::size_t kDeepest = 1024;
 
+std::string_view package_of(std::string_view file) {
+  return before(after(file, "-packages/"), "/");
+}
+
 }  // namespace
 
-UserCode::UserCode(const Rank& rank) : rank_(&rank), origin_(rank.names, origin_of) {}
+// A project that was installed with pip is told from its libraries by calling backward.
+UserCode::UserCode(const Rank& rank) : rank_(&rank), origin_by_path_(rank.names, origin_of_path) {
+  for (const Frame& frame : rank.frames) {
+    const NameId caller = rank.frames[frame.caller].file;
+    if (origin_by_path_(frame.file) == Origin::kFramework &&
+        rank.names[frame.function].ends_with("backward") &&
+        origin_by_path_(caller) == Origin::kLibrary)
+      own_packages_.insert(package_of(rank.names[caller]));
+  }
+}
 
-UserCode::Origin UserCode::origin_of(std::string_view file) {
+UserCode::Origin UserCode::origin_of(const Frame& frame) {
+  const Origin origin = origin_by_path_(frame.file);
+  const bool own =
+      origin == Origin::kLibrary && own_packages_.contains(package_of(rank_->names[frame.file]));
+  return own ? Origin::kUser : origin;
+}
+
+UserCode::Origin UserCode::origin_of_path(std::string_view file) {
   if (file.ends_with("/torch/utils/data/_utils/fetch.py")) return Origin::kFetcher;
   if (contains(file, "/torchinductor_") || file.starts_with("<eval_with_key>"))
     return Origin::kFramework;
-  if (const std::string_view package = before(after(file, "-packages/"), "/"); !package.empty()) {
+  if (const std::string_view package = package_of(file); !package.empty()) {
     if (package == "stoker") return Origin::kPython;
     return is_one_of(package, {"torch", "accelerate", "transformers", "lightning", "deepspeed",
                                "lightning_fabric", "pytorch_lightning"})
@@ -45,7 +65,7 @@ const UserStack& UserCode::stack_of(FrameId frame) {
   const Frame* library = nullptr;
   for (std::size_t depth = 0; frame != 0 && depth < kDeepest; ++depth) {
     const Frame& own = rank_->frames[frame];
-    const Origin origin = origin_(own.file);
+    const Origin origin = origin_of(own);
     stack.makes_batch = origin == Origin::kFetcher;
     if (stack.makes_batch) break;
     // Code made by `exec`, as of a dataclass, is "<string>" too, but is never the outermost.
@@ -56,6 +76,7 @@ const UserStack& UserCode::stack_of(FrameId frame) {
     if (origin == Origin::kLibrary) library = &own;
     if (stack.calls.empty() && origin != Origin::kPython)
       stack.in_framework = origin == Origin::kFramework;
+    stack.in_library = stack.in_library || stack.calls.empty();
     frame = own.caller;
   }
   if (stack.calls.empty() && library != nullptr) stack.calls.push_back(site_of(*library));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "model/rank.h"
@@ -12,6 +13,7 @@ struct UserStack {
   /// Outermost first. Where no line is the user's own, the first one in an installed library.
   std::vector<Site> calls;
   bool makes_batch = false;   ///< Inside a loader's fetcher; then `calls` begins there.
+  bool in_library = false;    ///< The last of `calls` is in a call of other Python code.
   bool in_framework = false;  ///< The last of `calls` is in a call of PyTorch or of a trainer.
 };
 
@@ -25,11 +27,13 @@ class UserCode {
  private:
   enum class Origin : std::uint8_t { kUser, kLibrary, kFramework, kFetcher, kPython };
 
-  static Origin origin_of(std::string_view file);
+  static Origin origin_of_path(std::string_view file);
+  Origin origin_of(const Frame& frame);
   [[nodiscard]] Site site_of(const Frame& frame) const;
 
   const Rank* rank_;
-  ByName<Origin> origin_;
+  ByName<Origin> origin_by_path_;
+  std::set<std::string_view> own_packages_;
   std::unordered_map<FrameId, UserStack> known_;
 };
 

@@ -34,7 +34,8 @@ Sentence verdict_of(const AnalysedRun& run, const Affected& affected, const std:
 Sentence cost_per_step(const Affected& affected) {
   const analysis::Stalls& stalls = affected.worst->stalls;
   const Finding& finding = affected.finding;
-  Sentence sentence{stalls.on_gpu ? "GPU idle for it: " : "Time lost: "};
+  Sentence sentence{stalls.on_gpu ? "GPU idle for it" : "Time lost"};
+  sentence += {affected.worst->windows ? ", going by the windows: " : ": "};
   if (stalls.steps < 2 || stalls.evaluation > Duration{}) {
     sentence += {"{} of {} ({})", {finding.lost, stalls.window, Share{finding.lost_share}}};
     return stalls.steps < 2 ? sentence : sentence += {", over {}", {counted(stalls.steps, "step")}};

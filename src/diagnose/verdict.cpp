@@ -13,6 +13,8 @@ using analysis::IdleCause;
 constexpr double kNotableShare = 0.15;
 
 constexpr double kLeastCoveredShare = 0.25;
+// A last short batch and evaluation each recompile once, and a long run pays that back.
+constexpr std::size_t kFewestRecompiles = 4;
 
 constexpr std::string_view kSeeLines = "See which lines it goes to: stoker analyze --view lines";
 
@@ -177,9 +179,26 @@ Verdict host_verdict(const analysis::AnalysedRun& run, const analysis::HostLedge
           true};
 }
 
+/// The ledgers leave the steps that compile out, which is right only while they are few.
+std::optional<Verdict> recompile_verdict(const analysis::AnalysedRun& run) {
+  for (const analysis::RankSummary& rank : run.ranks) {
+    if (!rank.host_time || rank.compile.recompiles < kFewestRecompiles) continue;
+    const Duration first_time = rank.compile.time - rank.compile.recompile_time;
+    const double fraction =
+        std::min(1.0, share(rank.compile.recompile_time, rank.host_time->span - first_time));
+    if (fraction < kNotableShare) continue;
+    return Verdict{
+        {"Recompiling takes {} of the time.", {Share{fraction}}},
+        Sentence{"If shapes vary, pad them to a few sizes, or compile with dynamic=True."},
+        fraction};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Verdict verdict_from_ledgers(const analysis::AnalysedRun& run) {
+  if (std::optional<Verdict> recompiling = recompile_verdict(run)) return *recompiling;
   const std::optional<analysis::GpuLedger> gpu = analysis::mean_steady_gpu(run.ranks);
   const std::optional<analysis::HostLedger> host = analysis::mean_steady_host(run.ranks);
   // The GPU's ledger says little of a run that it covers little of.
@@ -191,6 +210,7 @@ Verdict verdict_from_ledgers(const analysis::AnalysedRun& run) {
         {"The GPU was in use for only {} of the {} that the host ran.", {gpu->span, host->span}}};
   }
   if (gpu) return gpu_verdict(run, *gpu);
+  if (in_windows) return {{"The GPU was not traced in these steps."}};
   if (run.source.format != Format::kStoker && !run.source.complete) {
     return {
         {"This trace is incomplete and has no GPU work, so how well a GPU was fed is unknown."}};

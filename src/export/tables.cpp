@@ -30,7 +30,9 @@ Row row_of(int rank, const Track& track, const Event& event) {
           spell_dimensions(detail.grid),
           spell_dimensions(detail.block),
           unless_zero(detail.registers),
-          unless_zero(detail.occupancy_percent)};
+          unless_zero(detail.occupancy_percent),
+          unless_zero(detail.shared_bytes),
+          unless_zero(detail.graph)};
 }
 
 Table ranks_table(const analysis::AnalysedRun& run) {
@@ -87,9 +89,9 @@ std::vector<std::string> own_tables() {
 }
 
 bool TableExporter::select_events() {
-  return select("events",
-                {"rank", "kind", "name", "start_ns", "duration_ns", "gpu", "stream", "pid", "tid",
-                 "correlation", "bytes", "grid", "block", "registers", "occupancy_percent"});
+  return select("events", {"rank", "kind", "name", "start_ns", "duration_ns", "gpu", "stream",
+                           "pid", "tid", "correlation", "bytes", "grid", "block", "registers",
+                           "occupancy_percent", "shared_bytes", "graph"});
 }
 
 bool TableExporter::select_counters() {

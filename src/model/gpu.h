@@ -31,6 +31,8 @@ struct GpuDetail {
   std::array<std::uint32_t, 3> grid{};
   std::array<std::uint32_t, 3> block{};
   std::uint32_t registers = 0;
+  std::uint32_t shared_bytes = 0;  ///< Of a block.
+  std::uint32_t graph = 0;         ///< The CUDA graph that it is a part of.
   std::uint32_t occupancy_percent = 0;
   NameId collective = 0;
   NameId group = 0;  ///< The collective's process group.

@@ -16,6 +16,7 @@ struct DetailWindow {
   Interval time;
   /// False if it was opened for an epoch's start or a checkpoint, and so is no fair sample.
   bool typical = true;
+  bool requested = false;  ///< By the job itself.
 };
 
 /// Steps of a long run, of which only sums were kept.

@@ -53,6 +53,7 @@ std::string spell_share(double fraction) {
 std::string spell_count(std::int64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 std::string spell_number(double number) {
+  if (number != 0 && std::abs(number) < 0.1) return fmt::format("{:.3g}", number);
   const bool whole = std::abs(number) >= kNextUnit && std::abs(number) < 1e18;
   return whole ? spell_count(std::llround(number)) : three_digits(number);
 }

@@ -68,9 +68,9 @@ def test_a_real_trace_played_through_the_recorder_gives_its_own_ledger(tmp_path,
 
 
 def test_a_program_without_python_and_every_form_of_nvtx(tmp_path):
-    done, answer = record_with(
-        "windows", tmp_path / "run", built("release/tests/fakes/cuda_program"), 30
-    )
+    program = built("release/tests/fakes/cuda_program")
+    done, answer = record_with("windows", tmp_path / "run", program, 30, OMPI_COMM_WORLD_RANK="3")
+    assert answer["ranks"][0]["rank"] == 3
     assert done.stdout == "depths 0 0 1\nunmatched pop -1\n"
     assert (answer["warnings"], answer["source"]["complete"]) == ([], True)
     (rank,) = answer["ranks"]
@@ -96,9 +96,9 @@ def test_a_program_without_python_and_every_form_of_nvtx(tmp_path):
     assert (growth["max"], growth["min"]) == (3000, 2000)
 
     stoker("export", tmp_path / "run", "--to", "sqlite", "-o", tmp_path / "run.db")
-    query = "select distinct grid, block, registers from events where kind = 'kernel'"
+    query = "select distinct grid, block, registers, shared_bytes, graph from events where kind = 'kernel'"
     assert sqlite3.connect(tmp_path / "run.db").execute(query).fetchall() == [
-        ("216,1,1", "128,2,1", 32)
+        ("216,1,1", "128,2,1", 32, 1536, 5)
     ]
 
 
@@ -116,7 +116,8 @@ def test_windows_give_the_whole_runs_answer_and_say_that_they_are_windows(tmp_pa
     assert_ledgers_add_up(windowed)
 
     (gpu,) = part["gpus"]
-    assert gpu["unobserved_us"] > 0.7 * gpu["span_us"] and gpu["steady"]["unobserved_us"] == 0
+    assert gpu["unobserved_us"] > 0.7 * gpu["span_us"]
+    assert gpu["steady"]["compute_us"] == pytest.approx(239 * 4000, rel=0.02)
     # The GPU is idle for all of each wait, inside the windows or not.
     for answer, rank in [(windowed, part), (whole, full)]:
         (finding,) = answer["findings"]
@@ -137,6 +138,42 @@ def test_a_wait_that_queued_work_hides_is_no_finding(tmp_path):
     )
     assert answer["ranks"][0]["host_time"]["data_us"] > 400_000
     assert answer["findings"] == [] and "well fed" in answer["verdict"]
+
+
+PERIODIC = """
+    import sys, time, fake_gpu, stoker
+    fake_gpu.init()
+
+    def log_images():
+        time.sleep(0.2)
+
+    for step in range(1, 161):
+        fake_gpu.launch("gemm", 0.008)
+        if sys.argv[1] == "log" or step % 10 == 0:
+            fake_gpu.synchronize()
+        if sys.argv[1] == "log" and step % 25 == 0:
+            log_images()
+        stoker.step(8)
+"""
+
+
+@pytest.mark.alone
+def test_host_work_that_the_windows_miss_is_found_all_the_same(tmp_path):
+    _, answer = record_with("windows", tmp_path / "run", PYTHON, script(tmp_path, PERIODIC), "log")
+    (finding,) = answer["findings"]
+    assert (finding["id"], finding["where"][0]["function"]) == ("host-work", "log_images")
+    steady = answer["ranks"][0]["gpus"][0]["steady"]
+    assert steady["idle_by_cause_us"]["host"] == pytest.approx(6 * 200_000, rel=0.15)
+    assert analyze(tmp_path / "run", "--steps", "30-45")["verdict"].startswith(
+        "The GPU was not traced"
+    )
+
+
+@pytest.mark.parametrize("detail", ["windows", "all"])
+def test_a_host_that_runs_ahead_does_not_shorten_the_steps(tmp_path, detail):
+    _, answer = record_with(detail, tmp_path / "run", PYTHON, script(tmp_path, PERIODIC), "ahead")
+    steps = answer["ranks"][0]["steps"]
+    assert (steps["timed_on"], steps["median_us"]) == ("gpu", pytest.approx(8000, rel=0.1))
 
 
 def test_a_blocking_call_has_its_line_and_a_checkpoint_its_window(tmp_path):

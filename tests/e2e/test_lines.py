@@ -15,7 +15,7 @@ SLOW_DATA = """
         time.sleep(0.012)
 
     class Data(torch.utils.data.Dataset):
-        def __len__(self): return 100
+        def __len__(self): return 160
         def __getitem__(self, i):
             decode()
             time.sleep(0.004)
@@ -89,6 +89,28 @@ def test_lines_get_their_true_shares_even_where_the_gil_is_never_let_go(tmp_path
     assert long["called_from"] == f"<module>:{line_of(path, 'list(')}"
     assert long["share_percent"] == pytest.approx(75, abs=15)
     assert answer["warnings"] == []
+
+
+def test_code_in_an_optimizers_closure_is_not_the_optimizers(tmp_path):
+    path = script(
+        tmp_path,
+        """
+        import time, torch
+        model = torch.nn.Linear(4, 1)
+        optimizer = torch.optim.SGD(model.parameters())
+
+        def training_step():  # As Lightning runs it.
+            time.sleep(0.02)
+            model(torch.ones(2, 4)).sum().backward()
+
+        for _ in range(50):
+            optimizer.step(training_step)
+    """,
+    )
+    _, answer = record(tmp_path / "run", PYTHON, path)
+    time = answer["ranks"][0]["host_time"]
+    assert time["other_us"] > 950_000 > 5 * time["optimizer_us"]
+    assert answer["findings"][0]["where"][0]["line"] == line_of(path, "sleep")
 
 
 def test_time_in_pytorchs_own_python_is_not_the_loops_code(tmp_path):

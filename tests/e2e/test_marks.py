@@ -30,7 +30,7 @@ def test_outside_stoker_run_they_load_nothing_and_wrap_nothing():
 def test_bad_values_warn_once_and_the_job_goes_on(tmp_path):
     program = (
         "import stoker\n"
-        "for value in ('text', None, float('nan'), 2):\n"
+        "for value in ('text', None, float('inf'), 2):\n"
         "    stoker.metric('a\\0\\udc80', value); stoker.step(value)\n"
         "print('done')"
     )
@@ -47,7 +47,7 @@ def test_with_pytorch_they_overrule_the_count_and_do_not_disturb_the_compiler(tm
         from torch._dynamo.utils import counters
         model = torch.nn.Linear(4, 1)
 
-        @torch.compile(backend="eager", fullgraph=True)
+        @torch.compile(backend="aot_eager", fullgraph=True)
         def loss_of(x):
             with stoker.range("compiled"):
                 return model(x).sum()
@@ -65,6 +65,6 @@ def test_with_pytorch_they_overrule_the_count_and_do_not_disturb_the_compiler(tm
     done, answer = record(tmp_path / "run", PYTHON, path)
     assert (done.returncode, done.stdout) == (0, execute(PYTHON, path).stdout)
     assert "warning" not in done.stderr.lower().replace("warning: step", "")
-    assert steps_of(answer) == [(4, 400)]
+    assert steps_of(answer) == [(4, 400)] and answer["ranks"][0]["host_time"]["evaluation_us"] == 0
     assert [(row["name"], row["count"]) for row in answer["views"]["ranges"]] == [("forward", 12)]
     assert metrics_of(answer)["host", "loss"]["count"] == 12

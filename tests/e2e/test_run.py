@@ -102,8 +102,7 @@ def test_a_loader_is_listed_with_its_settings_and_line(tmp_path):
     ]
     (finding,) = answer["findings"]
     assert (finding["id"], finding["where"][0]) == ("data-wait", made_at)
-    lines = [line_of(path, "__getitem__"), line_of(path, "def stack")]
-    assert [site["line"] for site in finding["where"][1:]] == lines
+    assert [site["line"] for site in finding["where"][1:]] == [line_of(path, "sleep(0.005)")]
 
 
 def test_each_run_gets_a_new_folder_and_analyze_takes_the_latest(tmp_path):

@@ -88,6 +88,7 @@ def test_the_live_line_leaves_the_output_whole_and_ctrl_c_arrives_once(tmp_path)
     assert terminal.screen.margins in (None, (0, 23))
 
 
+@pytest.mark.alone
 def test_the_demo_is_explained_on_one_screen(tmp_path):
     command = [PYTHON, "examples/train_classifier.py", "--epochs", "1"]
     terminal = Terminal("run", "-o", tmp_path / "run", "--", *command)

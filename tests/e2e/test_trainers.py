@@ -123,16 +123,16 @@ def test_compiling_and_recompiles_are_shown_apart(tmp_path):
         model = torch.nn.Sequential(torch.nn.Linear(4, 1))
         model = torch.compile(model, backend=backend, dynamic=False)
         for step in range(30):
-            loss = model(torch.ones(2 + step // 10, 4)).sum()
+            loss = model(torch.ones(2 + step // 6, 4)).sum()
             loss.backward()
     """,
     )
     done, answer = record(tmp_path / "run", PYTHON, path)
     (rank,) = answer["ranks"]
     compiled = rank["compile"]
-    assert (compiled["count"], compiled["recompiles"]) == (3, 2)
+    assert (compiled["count"], compiled["recompiles"]) == (5, 4)
     assert compiled["total_us"] > compiled["recompile_us"] + 300_000 > 900_000
     assert compiled["where"]["line"] == line_of(path, "loss = model(")
-    assert (rank["steps"]["count"], rank["steps"]["left_out_for_compiling"]) == (30, 2)
+    assert (rank["steps"]["count"], rank["steps"]["left_out_for_compiling"]) == (30, 4)
     assert rank["steady_host_time"]["span_us"] < 300_000 < 900_000 < rank["host_time"]["other_us"]
-    assert "2 recompiles" in done.stderr
+    assert "4 recompiles" in done.stderr and answer["verdict"].startswith("Recompiling takes")

@@ -94,7 +94,10 @@ void fake_play_kernel(const char* name, const FakeEvent* event, const std::int32
                                    .blockX = shape[3],
                                    .blockY = shape[4],
                                    .blockZ = shape[5],
-                                   .name = lasting(name)},
+                                   .staticSharedMemory = 1024,
+                                   .dynamicSharedMemory = 512,
+                                   .name = lasting(name),
+                                   .graphId = 5},
             *event);
 }
 

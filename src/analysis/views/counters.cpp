@@ -52,8 +52,14 @@ void add_memory(const AnalysedRank& analysed, std::vector<Row>& rows) {
   }
 }
 
+/// The job's own first, and the host's, which are the most, last.
 void add_metrics(const AnalysedRank& analysed, std::vector<Row>& rows) {
-  for (const Counter& counter : analysed.rank().counters) {
+  std::vector<std::reference_wrapper<const Counter>> counters{analysed.rank().counters.begin(),
+                                                              analysed.rank().counters.end()};
+  std::ranges::stable_sort(counters, {}, [](const Counter& c) {
+    return std::pair{c.sampled, c.sampled && c.name.starts_with(kHostPrefix)};
+  });
+  for (const Counter& counter : counters) {
     const std::span<const Counter::Point> points = wanted_points(analysed, counter);
     if (points.empty()) continue;
     const auto [low, peak] = std::ranges::minmax(points, {}, &Counter::Point::value);

@@ -19,6 +19,7 @@ struct EventArgs {
   std::array<std::uint32_t, 3> grid{};
   std::array<std::uint32_t, 3> block{};
   std::int64_t registers = 0;
+  std::int64_t shared_bytes = 0;
   std::int64_t occupancy_percent = 0;
 
   std::string_view collective;

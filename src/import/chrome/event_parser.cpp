@@ -141,6 +141,7 @@ bool read_arg(Key key, json::value& value, EventArgs& args) {
       return key == "registers per thread" ? number(value, args.registers) : true;
     case 's':
       if (key == "step_num") args.has_step_number = true;
+      if (key == "shared memory") return number(value, args.shared_bytes);
       return key == "stream" ? number(value, args.stream) : true;
     default:
       return true;

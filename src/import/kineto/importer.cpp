@@ -144,6 +144,7 @@ void KinetoImporter::add_gpu_op(const Event& event, GpuOpKind kind) {
                    .grid = args.grid,
                    .block = args.block,
                    .registers = narrow(args.registers),
+                   .shared_bytes = narrow(args.shared_bytes),
                    .occupancy_percent = narrow(args.occupancy_percent)};
   if (!args.collective.empty()) {
     detail.bytes = collective_bytes(args);

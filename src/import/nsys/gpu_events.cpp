@@ -49,18 +49,19 @@ GpuDetail bytes_in(const Row& row) {
 }
 
 void read_kernels(NsysTables& tables, NsysProcesses& processes) {
-  tables.scan(
-      "CUPTI_ACTIVITY_KIND_KERNEL",
-      {"start", "end", "globalPid", "deviceId", "streamId", "correlationId", "demangledName",
-       "shortName", "gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ", "registersPerThread"},
-      [&](const Row& row) {
-        const std::string_view full = tables.string(row.integer(kOwn));
-        add_op(processes, row, GpuOpKind::kKernel,
-               full.empty() ? tables.string(row.integer(kOwn + 1)) : full,
-               {.grid = {small(row, kOwn + 2), small(row, kOwn + 3), small(row, kOwn + 4)},
-                .block = {small(row, kOwn + 5), small(row, kOwn + 6), small(row, kOwn + 7)},
-                .registers = small(row, kOwn + 8)});
-      });
+  tables.scan("CUPTI_ACTIVITY_KIND_KERNEL",
+              {"start", "end", "globalPid", "deviceId", "streamId", "correlationId",
+               "demangledName", "shortName", "gridX", "gridY", "gridZ", "blockX", "blockY",
+               "blockZ", "registersPerThread", "staticSharedMemory", "dynamicSharedMemory"},
+              [&](const Row& row) {
+                const std::string_view full = tables.string(row.integer(kOwn));
+                add_op(processes, row, GpuOpKind::kKernel,
+                       full.empty() ? tables.string(row.integer(kOwn + 1)) : full,
+                       {.grid = {small(row, kOwn + 2), small(row, kOwn + 3), small(row, kOwn + 4)},
+                        .block = {small(row, kOwn + 5), small(row, kOwn + 6), small(row, kOwn + 7)},
+                        .registers = small(row, kOwn + 8),
+                        .shared_bytes = small(row, kOwn + 9) + small(row, kOwn + 10)});
+              });
 }
 
 void read_memory_work(NsysTables& tables, NsysProcesses& processes) {

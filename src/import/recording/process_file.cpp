@@ -153,7 +153,9 @@ void ProcessImporter::take(const wire::GpuWork& work) {
   const GpuDetail detail{.bytes = static_cast<std::int64_t>(std::min(work.bytes, kMaxQuantity)),
                          .grid = work.grid,
                          .block = work.block,
-                         .registers = work.registers};
+                         .registers = work.registers,
+                         .shared_bytes = work.shared_bytes,
+                         .graph = work.graph};
   constexpr std::array kKinds{GpuOpKind::kKernel, GpuOpKind::kCopy, GpuOpKind::kMemset};
   builder_.add_gpu_op(work.device, work.begin_ns == 0 ? std::nullopt : std::optional{time_of(work)},
                       {.name = name(work.name),
@@ -183,7 +185,8 @@ void ProcessImporter::take(const wire::WindowEdge& edge) {
   if (!windows.empty()) windows.back().time.end = std::min(windows.back().time.end, at);
   if (edge.occasion == Occasion::kNone) return;
   windows.push_back({{at, kAllTime.end},
-                     edge.occasion != Occasion::kEpoch && edge.occasion != Occasion::kCheckpoint});
+                     edge.occasion != Occasion::kEpoch && edge.occasion != Occasion::kCheckpoint,
+                     edge.occasion == Occasion::kRequest});
   traced_from_start_ = windows.size() == 1 && edge.occasion == Occasion::kStart;
 }
 
@@ -209,7 +212,7 @@ void ProcessImporter::take(const wire::CallSite& site) {
 
 void ProcessImporter::take(const wire::Reading& reading) {
   const auto series = series_.find(reading.series);
-  if (series == series_.end() || std::isnan(reading.value)) return;
+  if (series == series_.end() || !std::isfinite(reading.value)) return;
   const auto& [id, owner, owner_id, name, unit, uuid] = series->second;
   const auto gpu =
       owner == wire::Owner::kGpu ? std::optional{static_cast<int>(owner_id)} : std::nullopt;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <random>
 #include <ranges>
 
@@ -29,6 +30,9 @@ constexpr std::size_t kMostWorkers = 256;
 constexpr std::size_t kMostFrames = 100'000;
 // A worker that has failed this often in a row has ended, or may not be read.
 constexpr int kMostFailures = 8;
+// A spawned worker shows its thread only after it has imported PyTorch, which can take minutes.
+constexpr std::int64_t kLookPeriodNs = kSecondNs / 2;
+constexpr int kMostLooks = 400;
 
 std::atomic<Sampler*> sampler{nullptr};
 pthread_key_t thread_end;
@@ -127,9 +131,8 @@ void Sampler::sample_worker(std::int64_t at_ns, std::int64_t weight_ns) {
   if (worker.thread_state == 0) {
     if (at_ns < worker.look_again_ns) return;
     worker.thread_state = main_thread_of(pid, worker.reader->memory()).value_or(0);
-    // A spawned worker publishes only after it has imported PyTorch, which can take a minute.
-    if (worker.thread_state == 0)
-      worker.look_again_ns = at_ns + (kSecondNs / 4 << std::min(worker.failures++, kMostFailures));
+    worker.look_again_ns = at_ns + kLookPeriodNs;
+    if (++worker.looks > kMostLooks || kill(pid, 0) != 0) worker.failures = kMostFailures + 1;
     return;
   }
   std::vector<SourceLine> lines;

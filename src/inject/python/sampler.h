@@ -37,6 +37,7 @@ class Sampler {
     std::unique_ptr<StackReader> reader;
     Address thread_state = 0;
     std::int64_t look_again_ns = 0;
+    int looks = 0;
     int failures = 0;
   };
 

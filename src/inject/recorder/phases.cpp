@@ -35,6 +35,8 @@ void begin_phase(const wire::Phase& phase) noexcept {
   Recorder* const recorder = current();
   if (recorder == nullptr) return;
   Begun& begun = own_phases;
+  // The compiler runs modules to learn their graph.
+  if (phase.type == PhaseType::kForward && (begun.types & bit_of(PhaseType::kCompile)) != 0) return;
   begun.types |= bit_of(phase.type);
   wire::Phase& own = begun.phases[phase.type] = phase;
   own.begin_ns = now_ns();

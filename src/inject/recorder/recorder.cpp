@@ -45,6 +45,14 @@ struct Settings {
   }
 } const settings;  // NOLINT(*-throwing-static-initialization): nothing in it throws.
 
+/// As launchers give it. The hooks correct it once there is a process group.
+void describe_rank(Recorder& recorder) {
+  for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other way.
+    if (const char* const rank = std::getenv(name)) return recorder.describe("rank", rank);
+  }
+}
+
 }  // namespace
 
 Recorder* open() noexcept {
@@ -52,7 +60,9 @@ Recorder* open() noexcept {
   if (*settings.folder == '\0' || !settings.survives_fork) return nullptr;
   if (State unopened = State::kUnopened; state.compare_exchange_strong(unopened, State::kOpening)) {
     try {
-      open_recorder.store(new Recorder{settings.folder, settings.detail});
+      auto* const recorder = new Recorder{settings.folder, settings.detail};
+      describe_rank(*recorder);
+      open_recorder.store(recorder);
       static_cast<void>(std::atexit(close));  // If that fails, the file has no end, and says so.
       state.store(State::kOpened);
     } catch (const std::exception& error) {

@@ -28,7 +28,11 @@ std::int64_t StretchSums::own_time(const wire::Phase& phase) {
 }
 
 void StretchSums::add(const wire::Phase& phase, wire::Stretch* sum) {
-  const std::int64_t own_ns = own_time(phase);
+  std::int64_t own_ns = own_time(phase);
+  if (phase.type == PhaseType::kBackward) backward_end_ns_ = phase.end_ns();
+  // Up to a backward inside it, an optimizer's step is running the user's closure.
+  if (phase.type == PhaseType::kOptimizer)
+    own_ns = std::min(own_ns, phase.end_ns() - backward_end_ns_);
   switch (phase.type) {
     case PhaseType::kLoaderStart:
     case PhaseType::kFetch:

@@ -46,6 +46,7 @@ class StretchSums {
   Turn turn_;
   Step step_;
   std::int64_t step_began_ns_ = 0;
+  std::int64_t backward_end_ns_ = 0;
   bool trains_ = false;
   std::int64_t loader_differs_ = 0;  // Steps in which it differs from the model, less the others.
 };

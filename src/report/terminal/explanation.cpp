@@ -95,7 +95,7 @@ class Screen {
     if (job && job->started && steps.began && *steps.began > *job->started) {
       apart.push_back(spell_duration(*steps.began - *job->started) + " of start-up");
     }
-    if (steps.warm_up_count > 0) {
+    if (steps.warm_up > Duration{}) {
       apart.push_back(fmt::format("{} ({})", counted(steps.warm_up_count, "warm-up step"),
                                   spell_duration(steps.warm_up)));
     }
@@ -178,7 +178,7 @@ class Screen {
       words += fmt::format("{}{} windows", words.empty() ? "" : ", in ", run_->ranks.size());
     if (run_->ranks.size() > 1 || gpus > 1) words += "; the bars are their mean";
     if (const auto& windows = first.windows; windows && first.steps.count > windows->steps) {
-      words += fmt::format("{}the GPU was traced in {} of the {}", words.empty() ? "" : "; ",
+      words += fmt::format("{}GPU time is estimated from {} of the {}", words.empty() ? "" : "; ",
                            windows->steps, counted(first.steps.count, "step"));
     }
     if (!words.empty()) line("Ran on", words);

@@ -1,6 +1,7 @@
 """trainers.py NAME FOLDER: 2 epochs of 10 steps of 8 samples a rank, with evaluation and a save."""
 
 import logging
+import os
 import sys
 import warnings
 
@@ -12,6 +13,10 @@ warnings.simplefilter("ignore")
 logging.disable(logging.WARNING)
 torch.set_num_threads(1)
 name, folder = sys.argv[1:]
+
+
+def report(loss):
+    os.write(1, f"loss={loss}\n".encode())
 
 
 def samples(count):
@@ -142,8 +147,9 @@ def with_ranks(wrap):
     model = wrap(Model())
     loss = by_hand(model, lambda: checkpoint.save(model.state_dict(), checkpoint_id=folder))
     dist.barrier()
-    dist.destroy_process_group()
-    return loss
+    # Freeing the model can deadlock in PyTorch 2.13: it joins gloo's thread while holding the GIL.
+    report(loss)
+    os._exit(0)
 
 
 def with_ddp():
@@ -156,4 +162,4 @@ def with_fsdp():
     return with_ranks(fully_shard)
 
 
-sys.stdout.write(f"loss={globals()['with_' + name]()}\n")
+report(globals()["with_" + name]())
