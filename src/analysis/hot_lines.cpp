@@ -28,6 +28,7 @@ class LineTotals {
 
   [[nodiscard]] std::vector<LineCost> costliest() const {
     std::vector<LineCost> lines;
+    lines.reserve(lines_.size());
     for (const auto& entry : lines_) lines.push_back(entry.second);
     std::ranges::stable_sort(lines, std::greater{}, &LineCost::time);
     lines.resize(std::min(lines.size(), kKept));

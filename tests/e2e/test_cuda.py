@@ -96,7 +96,9 @@ def test_a_program_without_python_and_every_form_of_nvtx(tmp_path):
     assert (growth["max"], growth["min"]) == (3000, 2000)
 
     stoker("export", tmp_path / "run", "--to", "sqlite", "-o", tmp_path / "run.db")
-    query = "select distinct grid, block, registers, shared_bytes, graph from events where kind = 'kernel'"
+    query = (
+        "select distinct grid, block, registers, shared_bytes, graph from events where grid > ''"
+    )
     assert sqlite3.connect(tmp_path / "run.db").execute(query).fetchall() == [
         ("216,1,1", "128,2,1", 32, 1536, 5)
     ]

@@ -18,9 +18,10 @@
 #include "inject/python/sampler.h"
 #include "inject/recorder/phases.h"
 
-extern "C" int InitializeInjection() noexcept;  // NOLINT(readability-identifier-naming)
-extern "C" int InitializeInjectionNvtx2(
-    NvtxGetExportTableFunc_t) noexcept;  // NOLINT(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's.
+extern "C" int InitializeInjection() noexcept;
+extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t) noexcept;
+// NOLINTEND(readability-identifier-naming)
 
 namespace {
 
@@ -32,15 +33,18 @@ struct Interpreter {
   using Object = std::array<char, 256>;
   alignas(8) Object thread{}, frame{}, code{}, file{}, name{}, lines{};
 
-  static void put(Object& object, std::size_t at, auto value) {
+  static void put(Object& object, std::size_t at, std::uint64_t value) {
     std::memcpy(&object[at], &value, sizeof value);
+  }
+  static void put(Object& object, std::size_t at, const void* target) {
+    put(object, at, reinterpret_cast<std::uintptr_t>(target));
   }
 
   Interpreter() {
     const recorder::Layout& layout = recorder::layout_of(13);
     const auto fill_text = [&](Object& object, std::string_view text) {
       put(object, 16, text.size());
-      put(object, 32, std::uint8_t{0b1100100});
+      put(object, 32, 0b1100100);
       text.copy(&object[layout.ascii_characters], text.size());
     };
     fill_text(file, "train.py");

@@ -12,6 +12,9 @@ namespace {
 // this missing between two launches means that a part of the file is.
 constexpr std::int64_t kMostIdsLeftOut = 32;
 
+// Switching tracing off is not one instant for all threads and kinds of record.
+constexpr Duration kWindowEdge = std::chrono::milliseconds{5};
+
 using WorkStarts = std::vector<std::optional<Instant>>;
 
 /// For each call of each thread, when its work began; for untimed work, at once.
@@ -83,6 +86,7 @@ void BlindSpots::find_launches_without_work() {
     const bool at_edge =
         !rank_->windows.empty() &&
         (next == seen.begin() || next == seen.end() || rank_->window_at(launch) == nullptr ||
+         rank_->window_at(launch + kWindowEdge) == nullptr ||
          rank_->window_at(next[-1].begin) != rank_->window_at(next->begin));
     if (next != seen.end() && !at_edge) after_lost_launches_.push_back({launch, next->end});
   }

@@ -21,15 +21,13 @@ thread_local const Recorder* watched_for = nullptr;
 constexpr char kOwnDomain = 0;
 
 // A loop that starts its workers again for every batch would write these without end.
-struct {
-  std::mutex mutex;
-  Allowance allowance{20'000, 0.5};
-} worker_records;
+Allowance worker_records{20'000, 0.5};
+std::mutex worker_records_mutex;
 
 void add_worker_record(Recorder& recorder, const wire::Record& record) {
   // Only tried, since a fork may have copied it while it was held.
-  const std::unique_lock lock{worker_records.mutex, std::try_to_lock};
-  if (lock && worker_records.allowance.take(1, now_ns())) recorder.writer.add(record);
+  const std::unique_lock lock{worker_records_mutex, std::try_to_lock};
+  if (lock && worker_records.take(1, now_ns())) recorder.writer.add(record);
 }
 
 /// Threads that only run forward are `DataParallel`'s, which come and go in every step.

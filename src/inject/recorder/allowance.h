@@ -11,7 +11,8 @@ namespace stoker::recorder {
 /// is what bounds a long recording.
 class Allowance {
  public:
-  Allowance(double at_first, double each_second) : at_first_(at_first), rate_(each_second) {}
+  constexpr Allowance(double at_first, double each_second) noexcept
+      : at_first_(at_first), rate_(each_second) {}
 
   /// False, and nothing is taken, if that many are not left at `at_ns`.
   bool take(std::size_t count, std::int64_t at_ns) {

@@ -39,7 +39,7 @@ Writer::Writer(std::string folder, bool everything)
 
 Writer::~Writer() {
   close();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
 void Writer::add(wire::Record record) {
@@ -65,7 +65,9 @@ void Writer::close() {
   std::unique_lock lock{mutex_};
   if (std::exchange(closing_, true)) return;
   changed_.notify_all();
-  changed_.wait_for(lock, kCloseTimeout, [this] { return stopped_; });
+  if (!changed_.wait_for(lock, kCloseTimeout, [this] { return stopped_; })) return;
+  lock.unlock();
+  thread_.join();
 }
 
 bool Writer::drain(PhaseFilter& filter, wire::ChunkEncoder& encoder, Traced traced) {
