@@ -41,13 +41,14 @@ test-sanitized: .venv/dev.stamp
 	cmake --build build/sanitized --target stoker_tests
 	build/sanitized/tests/stoker_tests
 
+# ThreadSanitizer cannot start where addresses are randomised widely, so that is turned off if allowed.
 test-threads: .venv/dev.stamp
 	cmake -S . -B build/threads -G Ninja --log-level=WARNING -DSTOKER_SANITIZE=thread \
 	  $(addprefix -D,$(CMAKE_FLAGS))
 	cmake --build build/threads --target recorder_stress
 	rm -rf build/threads/recording && mkdir build/threads/recording
 	STOKER_RECORDING=build/threads/recording TSAN_OPTIONS=halt_on_error=1 \
-	  setarch -R build/threads/tests/fakes/recorder_stress
+	  $$(setarch -R true 2>/dev/null && echo setarch -R) build/threads/tests/fakes/recorder_stress
 
 test-python: install .venv/test.stamp build/cuda-12/stamp build/cuda-13/stamp
 	cmake --build build/release --target fakes

@@ -16,6 +16,14 @@ ROUNDS = 7
 RECORD: Command = [STOKER, "run", "--"]
 PY_SPY: Command = [Path(sys.executable).parent / "py-spy", "record", "-o", "spy.svg", "--"]
 STEP_SECONDS = 0.01
+ATTACH = """
+import sys, time, torch
+sys.path.append(sys.prefix + "/libexec/stoker/hooks")
+start = time.perf_counter()
+from stoker_hooks.attach import attach_to_torch
+attach_to_torch()
+print(time.perf_counter() - start)
+"""
 
 
 def printed(one: Run) -> Any:
@@ -63,10 +71,12 @@ def main() -> None:
     event = run([*RECORD, ROOT / "build/release/bench/native_events"]).stdout.strip()
     print(f"  One NVTX call: {event} ns")
 
-    start = [sys.executable, "-c", "import torch; torch.nn.Identity()(torch.ones(1))"]
+    # Importing PyTorch varies by more than is measured here, so attaching to it is timed by itself.
+    start: Command = [sys.executable, "-c", "import stoker; stoker.step()"]
     bare, ours = in_turns([start, [*RECORD, *start]], 3 * ROUNDS)
     added = statistics.median(b.seconds - a.seconds for a, b in zip(bare, ours))
-    print(f"  Start and end together: {added * 1e3:.0f} ms")
+    attach = statistics.median(float(run([sys.executable, "-c", ATTACH]).stdout) for _ in range(3))
+    print(f"  Start and end: {added * 1e3:.0f} ms, and {attach * 1e3:.0f} ms to attach to PyTorch")
 
 
 if __name__ == "__main__":

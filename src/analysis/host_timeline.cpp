@@ -32,6 +32,7 @@ HostTimeline::HostTimeline(const Rank& rank, const std::vector<bool>& evaluation
   for (const Stretch& stretch : stretches_) {
     add(stretch.time, PhaseKind::kOther);
     summed_.append(stretch.time);
+    for (const PhaseKind kind : kEvery<PhaseKind>) shows_[kind] |= stretch.spent[kind] > Duration{};
   }
   owners_ = Timeline<std::uint32_t>::innermost(std::move(nested));
   shows_[PhaseKind::kOther] = true;

@@ -30,9 +30,18 @@ for first in range(len(events)):
 (folder / "nsys/export").unlink(missing_ok=True)
 samples.nsys(folder / "nsys/export")
 
+
+def records_of(file):
+    data, records = file.read_bytes()[12:], b""
+    while data:
+        end = 12 + int.from_bytes(data[4:8], "little")
+        data, records = data[end:], records + data[12:end]
+    return records
+
+
 with tempfile.TemporaryDirectory() as scratch:
     job = [sys.executable, Path(samples.__file__).parent / "jobs/loops.py", "training"]
     subprocess.run(["stoker", "run", "-o", scratch, "--", *job], check=True, capture_output=True)
-    for number, file in enumerate(sorted(Path(scratch).glob("*.events"))):
-        payload = file.read_bytes()[24:]  # Past the file's header and the chunk's.
-        (folder / "recording" / str(number)).write_bytes(payload)
+    stored = (Path(__file__).parents[1] / "data").glob("recording-*/*.events")
+    for number, file in enumerate(sorted([*Path(scratch).glob("*.events"), *stored])):
+        (folder / "recording" / str(number)).write_bytes(records_of(file))

@@ -263,10 +263,6 @@ Rank ProcessImporter::finish() && {
   }
   // Without PyTorch, the job shows only the phases that it has named.
   result.shows.values.fill(result.setup.threads.has_value() || !declaring_thread_);
-  for (const Stretch& stretch : result.stretches) {
-    for (const PhaseKind kind : kEvery<PhaseKind>)
-      result.shows[kind] = result.shows[kind] || stretch.spent[kind] > Duration{};
-  }
   result.has_cpu_time = true;
   return result;
 }
