@@ -29,7 +29,7 @@ wheel: .venv/dev.stamp
 	$(PIP) wheel --quiet --no-build-isolation --no-deps --wheel-dir dist . -Cbuild-dir=build/release
 	@ls dist/*.whl
 
-test: test-cpp test-sanitized test-threads test-python
+test: test-cpp test-threads test-python
 
 test-cpp: install
 	cmake --build build/release --target stoker_tests

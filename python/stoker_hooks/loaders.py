@@ -55,7 +55,7 @@ class _Pass:
         self.loader_id = loader_id
         self.iterable = isinstance(getattr(loader, "dataset", None), IterableDataset)
         self.batches = getattr(loader, "batch_sampler", None) is not None
-        self.has_workers = False
+        self.has_workers = bool(getattr(loader, "num_workers", 0))
         self.flags = 0
         self.requested: deque[int] = deque(maxlen=4096)
         self._cpu_period_ns = _FIRST_CPU_PERIOD_NS
@@ -67,7 +67,7 @@ class _Pass:
         if now_ns - self._cpu_read_at_ns < self._cpu_period_ns:
             return
         readings = [native.process_cpu_ns(worker.pid) for worker in workers]
-        if min(readings) < 0:
+        if min(readings, default=-1) < 0:
             return
         if self._cpu_read_at_ns:
             used_ns = sum(readings) - self._cpu_ns
@@ -139,7 +139,6 @@ class Start(Probe):
     def after(self, note: Any, result: Any) -> None:
         _starting.current = None
         for index, worker in enumerate(getattr(result, "_workers", ())):
-            note.has_workers = True
             native.worker(note.loader_id, index, worker.pid)
 
 
@@ -184,7 +183,7 @@ class Fetch(Probe):
         current = _passes.get(id(iterator)) or _Pass(0, None)
         if current.has_workers:
             current.flags = native.FETCH_WAS_READY if _next_batch_is_made(iterator) else 0
-            current.read_worker_cpu(iterator._workers)
+            current.read_worker_cpu(getattr(iterator, "_workers", ()))
         begin(FETCH, 0, current.loader_id)
         return current
 

@@ -7,6 +7,7 @@ import pytest
 from support import (
     JOBS,
     PYTHON,
+    ROOT,
     SHARED,
     analyze,
     assert_ledgers_add_up,
@@ -331,3 +332,11 @@ def test_nvidias_driver_calls_us_and_the_matching_cupti_fails_harmlessly(tmp_pat
     (events,) = (tmp_path / "run").glob("*.events")
     assert real_cupti(major).encode() in events.read_bytes()
     assert "gpu-not-recorded" in ids(answer["warnings"])
+
+
+def test_gpu_check_refuses_to_pass_where_there_is_no_gpu(tmp_path):
+    done = execute(
+        PYTHON, ROOT / "scripts/gpu-check", env={"CUDA_VISIBLE_DEVICES": ""}, cwd=tmp_path
+    )
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "no PyTorch that sees a GPU" in done.stderr

@@ -16,6 +16,8 @@ LINES = {
     "gc-pause": "gc.collect()",
     "host-work": "describe(parameter",
 }
+# Those in which a hook could move the loss: by shuffling, restarting workers, or ranks.
+ALSO_RUN_BARE = {"fashion_cnn.py", "short_epochs.py", "straggler_ddp.py"}
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 
 
@@ -34,7 +36,9 @@ def test_counts_loss_and_first_finding(tmp_path, name):
     command = ["env", *shlex.split(known["command"])]
     done, answer = record(tmp_path / "run", *command, cwd=SHARED / "workloads")
 
-    assert loss_in(done) == loss_in(execute(*command, cwd=SHARED / "workloads"))
+    loss = loss_in(done)
+    if name in ALSO_RUN_BARE:
+        assert loss == loss_in(execute(*command, cwd=SHARED / "workloads"))
     assert {rank["steps"]["count"] for rank in answer["ranks"]} == {known["steps"]}
     assert sum(rank["steps"]["samples"] for rank in answer["ranks"]) == known["samples"]
     assert_ledgers_add_up(answer)

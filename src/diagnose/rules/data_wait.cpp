@@ -206,12 +206,16 @@ std::optional<Finding> data_wait(const AnalysedRun& run) {
   finding.evidence = {cost_per_step(*affected), describe_loader(rank, stalls)};
   if (stalls.site) finding.where.push_back(*stalls.site);
   const std::vector<analysis::LineCost> lines = slowest_lines(rank, stalls);
+  const bool one_file = std::ranges::all_of(lines, [&](const analysis::LineCost& line) {
+    return line.site.file == lines.front().site.file;
+  });
   for (const analysis::LineCost& line : lines) {
-    if (&line == lines.data())
-      finding.evidence.push_back({"By sampled stacks, making a batch goes "});
+    const bool first = &line == lines.data();
+    if (first) finding.evidence.push_back({"By samples, "});
     finding.evidence.back() +=
-        {&line == lines.data() ? "{} to {}" : ", {} to {}",
-         {Share{share(line.time, rank.hot_lines.making.at(stalls.id))}, line.site}};
+        {first ? "{} goes to {}" : ", {} to {}",
+         {Share{share(line.time, rank.hot_lines.making.at(stalls.id))},
+          one_file ? Figure{"line " + std::to_string(line.site.line)} : Figure{line.site}}};
     finding.where.push_back(line.site);
   }
   if (lines.empty())

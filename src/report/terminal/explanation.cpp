@@ -220,9 +220,14 @@ class Screen {
              style_.dim(finding.id) + "\n";
 
     std::vector<std::string> where;
-    for (const Site& site : finding.where) {
-      const std::string function = site.function == "<module>" ? "" : " (" + site.function + ")";
-      where.push_back(printable(spell_site(site, directory_) + function));
+    for (auto site = finding.where.begin(); site != finding.where.end();) {
+      const Site& first = *site;
+      std::string text = spell_site(first, directory_);
+      while (++site != finding.where.end() && site->file == first.file &&
+             site->function == first.function)
+        text += fmt::format(",{}", site->line);
+      where.push_back(
+          printable(first.function == "<module>" ? text : text + " (" + first.function + ")"));
     }
     if (run_->distinct_ranks() > 1) where.push_back(analysis::describe_ranks(finding.ranks));
     for (std::size_t i = 1; i < where.size(); ++i) where[i - 1] += ",";
