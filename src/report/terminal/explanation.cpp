@@ -130,12 +130,12 @@ class Screen {
     const analysis::Usage& usage = *rank->usage;
     std::string words = fmt::format("{:.1f} cores busy", usage.cpu_percent.value_or(0) / 100);
     if (usage.run_queue_percent >= kNotablePercent)
-      words += fmt::format(", {:.1f} threads waiting for one", *usage.run_queue_percent / 100);
+      words += fmt::format(", {:.1f} more wanted", *usage.run_queue_percent / 100);
     if (usage.throttled_percent >= kNotablePercent)
       words += fmt::format(", throttled in {} of the cgroup's periods",
                            spell_share(*usage.throttled_percent / 100));
     if (usage.peak_memory_bytes)
-      words += ", " + spell_amount(*usage.peak_memory_bytes, "B") + " resident at most";
+      words += ", " + spell_amount(*usage.peak_memory_bytes, "B") + " peak";
     if (usage.disk_read_bytes_per_second >= kNotableBytesPerSecond)
       words += ", " + spell_amount(*usage.disk_read_bytes_per_second, "B/s") + " from disk";
     const bool several = std::ranges::any_of(
