@@ -223,8 +223,9 @@ class Screen {
     for (auto site = finding.where.begin(); site != finding.where.end();) {
       const Site& first = *site;
       std::string text = spell_site(first, directory_);
-      while (++site != finding.where.end() && site->file == first.file &&
-             site->function == first.function)
+      for (++site; site != finding.where.end() && site->file == first.file &&
+                   site->function == first.function;
+           ++site)
         text += fmt::format(",{}", site->line);
       where.push_back(
           printable(first.function == "<module>" ? text : text + " (" + first.function + ")"));
