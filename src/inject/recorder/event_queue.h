@@ -30,6 +30,9 @@ class EventQueue {
     return true;
   }
 
+  /// How many events it has ever taken.
+  [[nodiscard]] std::uint64_t taken() const { return pushed_.load(std::memory_order_relaxed); }
+
   std::optional<Event> pop() {
     const std::uint64_t ticket = popped_.load(std::memory_order_relaxed);
     const Slot& slot = slots_[ticket % slots_.size()];

@@ -15,13 +15,11 @@ using namespace std::chrono_literals;
 
 // With what `PhaseFilter` holds back, the most that `kill -9` can cost.
 constexpr std::int64_t kFlushPeriodNs = kSecondNs * 2 / 5;
-// The queues are emptied this often, and more often while they fill fast.
+// The queues are emptied this often, unless they fill fast.
 constexpr auto kDrainPeriod = 220ms;
-constexpr auto kBusyDrainPeriod = 20ms;
-constexpr std::size_t kBusyEvents = 1024;
 // How long the job's exit may wait for the disk.
 constexpr auto kCloseTimeout = 3s;
-// 6 MB together: room for a sudden 300,000 events a second of each kind.
+// 6 MB together.
 constexpr std::size_t kQueuedPhases = std::size_t{1} << 16U;
 constexpr std::size_t kQueuedRanges = std::size_t{1} << 16U;
 // These fill only while the disk does not answer.
@@ -70,14 +68,13 @@ void Writer::close() {
   thread_.join();
 }
 
-bool Writer::drain(PhaseFilter& filter, wire::ChunkEncoder& encoder, Traced traced) {
-  std::size_t count = 0;
-  for (std::size_t i = 0; i < kQueuedPhases; ++i, ++count) {
+void Writer::drain(PhaseFilter& filter, wire::ChunkEncoder& encoder, Traced traced) {
+  for (std::size_t i = 0; i < kQueuedPhases; ++i) {
     const std::optional<wire::Phase> phase = phases_.pop();
     if (!phase) break;
     filter.add(*phase, traced);
   }
-  for (std::size_t i = 0; i < kQueuedRanges; ++i, ++count) {
+  for (std::size_t i = 0; i < kQueuedRanges; ++i) {
     const std::optional<wire::Range> range = ranges_.pop();
     if (!range) break;
     const std::int64_t end_ns = range->begin_ns + range->duration_ns;
@@ -88,7 +85,6 @@ bool Writer::drain(PhaseFilter& filter, wire::ChunkEncoder& encoder, Traced trac
       ++ranges_left_out_;
     }
   }
-  return count > kBusyEvents;
 }
 
 void Writer::run() {
@@ -99,13 +95,13 @@ void Writer::run() {
   std::uint64_t reported_ranges = 0;
   int error = file.append({});
   std::int64_t flushed_ns = now_ns();
-  for (bool last = false, busy = false; !last && error == 0;) {
+  for (bool last = false; !last && error == 0;) {
     std::unique_lock lock{mutex_};
-    last = changed_.wait_for(lock, busy ? kBusyDrainPeriod : kDrainPeriod,
-                             [this] { return closing_; });
+    changed_.wait_for(lock, kDrainPeriod, [this] { return closing_ || called_.exchange(false); });
+    last = closing_;
     const Traced traced = traced_;
     lock.unlock();
-    busy = drain(filter, events, traced);
+    drain(filter, events, traced);
     if (now_ns() - flushed_ns < kFlushPeriodNs && !last) continue;
     flushed_ns = now_ns();
     filter.flush(flushed_ns, traced, last);

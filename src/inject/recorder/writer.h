@@ -25,13 +25,9 @@ class Writer {
   Writer& operator=(Writer&&) = delete;
   ~Writer();
 
-  /// These two take no lock and make no system call.
-  void add_phase(const wire::Phase& phase) {
-    if (!phases_.push(phase)) dropped_.fetch_add(1, std::memory_order_relaxed);
-  }
-  void add_range(const wire::Range& range) {
-    if (!ranges_.push(range)) ranges_left_out_.fetch_add(1, std::memory_order_relaxed);
-  }
+  /// These two take no lock, and make one system call in thousands of events.
+  void add_phase(const wire::Phase& phase) { enqueue(phases_, phase, dropped_); }
+  void add_range(const wire::Range& range) { enqueue(ranges_, range, ranges_left_out_); }
 
   /// For records that come seldom, or from a thread of ours.
   void add(wire::Record record);
@@ -42,9 +38,20 @@ class Writer {
   void close();
 
  private:
+  /// An eighth of a queue, so that a burst does not fill one while the writer sleeps.
+  static constexpr std::uint64_t kEventsBetweenCalls = 8192;
+
+  template <typename Event>
+  void enqueue(EventQueue<Event>& queue, const Event& event, std::atomic<std::uint64_t>& refused) {
+    if (!queue.push(event)) {
+      refused.fetch_add(1, std::memory_order_relaxed);
+    } else if (queue.taken() % kEventsBetweenCalls == 0) {
+      called_ = true;
+      changed_.notify_all();
+    }
+  }
   void run();
-  /// Whether there was much to take.
-  bool drain(PhaseFilter& filter, wire::ChunkEncoder& encoder, Traced traced);
+  void drain(PhaseFilter& filter, wire::ChunkEncoder& encoder, Traced traced);
 
   std::string folder_;
   bool everything_;
@@ -52,6 +59,7 @@ class Writer {
   EventQueue<wire::Range> ranges_;
   std::atomic<std::uint64_t> dropped_{0};
   std::atomic<std::uint64_t> ranges_left_out_{0};
+  std::atomic<bool> called_{false};
   Allowance ranges_anywhere_{1e6, 1};
   Allowance ranges_in_windows_{1e6, 4};
 
