@@ -12,6 +12,7 @@ from torch.fx import GraphModule
 
 from . import native, sites
 from .batches import leading_dimension, plain_size
+from .census import census_of
 from .dynamo import called_by_compiler, rehearsing
 from .native import BACKWARD, FETCH, FORWARD, LOADER_START, OPTIMIZER, begin
 from .probe import Arguments, Keywords, Probe, mask_of
@@ -30,10 +31,12 @@ class Forward(Probe):
     def before(self, args: Arguments, kwargs: Keywords) -> Any:
         if rehearsing() or _jit_trace() or not (session.recording or session.start()):
             return
+        module = args[0]
         session.calls_until_review -= 1
         if session.calls_until_review < 0:
             session.review()
-        module = args[0]
+            if issubclass(type(module), torch.nn.DataParallel) and len(module.device_ids) > 1:
+                session.describe_process(data_parallel=len(module.device_ids))
         flags = 0 if is_grad_enabled() else native.FORWARD_NO_GRAD
         if not getattr(module, "training", True):
             flags |= native.FORWARD_EVAL_MODE
@@ -69,6 +72,7 @@ class Backward(Probe):
         if not session.has_trained:
             session.has_trained = True
             session.describe_setup()
+            session.describe_process(**census_of(args[0] if args else ()))
             site = session.site_id(sites.caller())
         if not kwargs.get("accumulate_grad", True):
             begin(BACKWARD, native.BACKWARD_GRAD_ONLY, 0, site)

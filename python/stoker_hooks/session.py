@@ -66,7 +66,7 @@ class Session:
         try:
             if self.recording:
                 self.describe_setup()
-                self._describe_memory()
+                self._describe_memory(before_forward=False)
         except Exception as error:
             self.fail(error)
         self.recording = False
@@ -84,7 +84,7 @@ class Session:
         if time.monotonic() - self._memory_read_at >= _MEMORY_PERIOD_SECONDS:
             self._memory_read_at = time.monotonic()
             self.describe_setup()
-            self._describe_memory()
+            self._describe_memory(before_forward=self.has_trained)
 
     def describe_setup(self) -> None:
         """What a script may still change between its first batch and its first backward."""
@@ -102,7 +102,7 @@ class Session:
             world_size=self.ranks or None,
         )
 
-    def _describe_memory(self) -> None:
+    def _describe_memory(self, before_forward: bool) -> None:
         """The allocator's own peaks, which are only read: the job may be using them too."""
         torch = _torch()
         if torch is None or not torch.cuda.is_initialized():
@@ -115,6 +115,9 @@ class Session:
             for kind in ("allocated", "reserved"):
                 if peak := statistics.get(f"{kind}_bytes", {}).get("all", {}).get("peak"):
                     native.metric(gpu, encode(f"peak memory {kind}"), b"bytes", peak)
+            held = statistics.get("allocated_bytes", {}).get("all", {}).get("current")
+            if held and before_forward:
+                native.metric(gpu, b"memory allocated before forward", b"bytes", held)
 
     def describe_process(self, **settings: Any) -> None:
         changed = {key: new for key, new in settings.items() if self._described.get(key) != new}

@@ -19,6 +19,8 @@ AnalysedRank::AnalysedRank(const Rank& rank, const Selection& wanted_steps)
   IdleCauses causes{rank, host_};
   for (const Gpu& gpu : rank.gpus) gpus_.emplace_back(rank, gpu, blind_spots, causes);
   list_launches();
+  for (std::size_t thread = 0; thread < launches_.size(); ++thread)
+    doings_.push_back(launches_[thread].empty() ? Timeline<IdleCause>{} : causes.doings_of(thread));
   find_origin();
   if (!wanted_steps.empty()) keep_steps(wanted_steps);
 }

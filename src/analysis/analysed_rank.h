@@ -35,6 +35,8 @@ class AnalysedRank {
   [[nodiscard]] std::span<const Launch> launches(std::size_t thread) const {
     return launches_[thread];
   }
+  /// See `IdleCauses::doings_of`. Empty for a thread that launched nothing.
+  [[nodiscard]] const Timeline<IdleCause>& doings(std::size_t thread) const { return doings_[thread]; }
   /// The rank's first event, which views count time from.
   [[nodiscard]] Instant origin() const { return origin_; }
 
@@ -67,6 +69,7 @@ class AnalysedRank {
   HostTimeline host_;
   std::vector<GpuTimeline> gpus_;
   std::vector<std::vector<Launch>> launches_;
+  std::vector<Timeline<IdleCause>> doings_;
   Instant origin_ = kAllTime.end;
   bool shows_gpu_work_ = false;
   std::size_t launches_without_work_ = 0;

@@ -44,26 +44,6 @@ std::string_view kind_of_host_event(std::string_view name) {
              : std::string_view{};
 }
 
-/// The annotations and operators of a thread that name a kind of collective.
-class HostKinds {
- public:
-  HostKinds(const Thread& thread, ByName<std::string_view>& kind_of) {
-    std::vector<Timeline<std::string_view>::Segment> named;
-    for (const auto* slices : {&thread.annotations, &thread.operators}) {
-      for (const Slice& slice : *slices) {
-        if (const std::string_view kind = kind_of(slice.name); !kind.empty())
-          named.push_back({slice.time, kind});
-      }
-    }
-    kinds_ = Timeline<std::string_view>::innermost(std::move(named));
-  }
-
-  [[nodiscard]] std::string_view at(Instant launch) const { return kinds_.at(launch).value_or(""); }
-
- private:
-  Timeline<std::string_view> kinds_;
-};
-
 /// How far the ends of `calls`, moved by `shift`, are from keeping one distance to those of
 /// `reference`. Clocks of two hosts differ by a constant, which does not count.
 std::optional<double> misfit(const std::vector<Call>& reference, const std::vector<Call>& calls,
@@ -124,24 +104,41 @@ void match_series(std::map<Collectives::Member, std::vector<Call>>& members) {
 
 }  // namespace
 
+CollectiveKinds::CollectiveKinds(const Rank& rank)
+    : rank_(&rank), by_name_(rank.names, kind_in), by_host_name_(rank.names, kind_of_host_event) {}
+
+std::string_view CollectiveKinds::launched_by(CallRef launch) {
+  const auto [entry, added] = threads_.try_emplace(launch.thread);
+  if (added) {
+    const Thread& thread = rank_->threads[launch.thread];
+    std::vector<Timeline<std::string_view>::Segment> named;
+    for (const auto* slices : {&thread.annotations, &thread.operators}) {
+      for (const Slice& slice : *slices) {
+        if (const std::string_view kind = by_host_name_(slice.name); !kind.empty())
+          named.push_back({slice.time, kind});
+      }
+    }
+    entry->second = Timeline<std::string_view>::innermost(std::move(named));
+  }
+  return entry->second.at(rank_->call(launch).time.begin).value_or("");
+}
+
+// One kernel can serve every kind, as RCCL's do, so its own name is asked last.
+std::string_view CollectiveKinds::of(const GpuOp& op) {
+  std::string_view kind = by_name_(rank_->details[op.detail].collective);
+  if (kind.empty() && op.launch) kind = launched_by(op.launch);
+  return kind.empty() ? by_name_(op.name) : kind;
+}
+
 void Collectives::add(const AnalysedRank& analysed) {
   const Rank& rank = analysed.rank();
   ByName<bool> is_collective{rank.names, is_collective_kernel};
-  ByName<std::string_view> kind_by_name{rank.names, kind_in};
-  ByName<std::string_view> host_kind{rank.names, kind_of_host_event};
-  std::map<std::uint32_t, HostKinds> threads;
+  CollectiveKinds kinds{rank};
   for (const Gpu& gpu : rank.gpus) {
     for (const GpuOp& op : gpu.ops) {
       if (op.kind != GpuOpKind::kKernel || !is_collective(op.name) || !analysed.wants(op)) continue;
-      // One kernel can serve every kind, as RCCL's do, so its own name is asked last.
       const GpuDetail& detail = rank.details[op.detail];
-      std::string_view kind = kind_by_name(detail.collective);
-      if (kind.empty() && op.launch) {
-        kind = threads.try_emplace(op.launch.thread, rank.threads[op.launch.thread], host_kind)
-                   .first->second.at(analysed.issued_at(op));
-      }
-      if (kind.empty()) kind = kind_by_name(op.name);
-      calls_[{std::string{kind}, std::string{rank.names[detail.group]}}]
+      calls_[{std::string{kinds.of(op)}, std::string{rank.names[detail.group]}}]
             [{rank.rank, gpu.index, rank.file}]
                 .push_back({op.time.end.time_since_epoch() + rank.clock_offset, op.time.length(),
                             detail.bytes});

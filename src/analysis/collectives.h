@@ -10,6 +10,22 @@
 
 namespace stoker::analysis {
 
+/// Tells what a collective's kernel does: "all_reduce", "all_gather" and so on, or empty for unknown.
+class CollectiveKinds {
+ public:
+  explicit CollectiveKinds(const Rank& rank);
+
+  std::string_view of(const GpuOp& op);
+
+ private:
+  std::string_view launched_by(CallRef launch);
+
+  const Rank* rank_;
+  ByName<std::string_view> by_name_;
+  ByName<std::string_view> by_host_name_;
+  std::map<std::uint32_t, Timeline<std::string_view>> threads_;
+};
+
 /// Matches collectives across GPUs, to tell waiting from moving data.
 ///
 /// A collective's kernel spins until the last GPU arrives. So the shortest of them is the transfer,

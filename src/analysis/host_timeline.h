@@ -31,6 +31,11 @@ class HostTimeline {
   /// The time of which only sums are known. `visit` gives it as other time.
   [[nodiscard]] const IntervalSet& summed() const { return summed_; }
 
+  [[nodiscard]] PhaseKind kind_at(Instant at) const {
+    const std::optional<std::uint32_t> owner = owners_.at(at);
+    return owner ? kinds_[*owner] : PhaseKind::kOther;
+  }
+
   /// Calls `take(interval, kind, phase)` for consecutive parts of `window`. `phase` is an index
   /// into `Rank::phases()`, or nothing between phases.
   template <typename Take>

@@ -44,7 +44,7 @@ RunAnalyser::RunAnalyser(Request request) : request_(std::move(request)) {
   }
 }
 
-void RunAnalyser::add(const Rank& rank, const std::function<void(const AnalysedRank&)>& also) {
+void RunAnalyser::add(const Rank& rank, const RankObserver& also) {
   if (!request_.ranks.contains(static_cast<std::size_t>(rank.rank))) {
     const AnalysedRank other{rank, request_.steps};
     for (OpenView& open : views_) {
@@ -56,15 +56,15 @@ void RunAnalyser::add(const Rank& rank, const std::function<void(const AnalysedR
     return;
   }
   const AnalysedRank analysed{rank, request_.steps};
-  if (also) also(analysed);
   RankSummary summary;
   parallel_for(views_.size() + 1, is_large(rank) ? usable_cores() : 1, [&](std::size_t task) {
-    if (task == views_.size()) {
+    if (task == 0) {
       summary = summarise(analysed);
+      if (also) also(analysed, summary);
       return;
     }
-    const std::scoped_lock lock{views_[task].mutex};
-    views_[task].view->add(analysed);
+    const std::scoped_lock lock{views_[task - 1].mutex};
+    views_[task - 1].view->add(analysed);
   });
   const std::scoped_lock lock{mutex_};
   ranks_.push_back(std::move(summary));

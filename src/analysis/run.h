@@ -32,14 +32,16 @@ struct AnalysedRun {
   [[nodiscard]] const Table* view(std::string_view name) const;
 };
 
+/// Sees each wanted rank while its events are still there, from several threads at once.
+using RankObserver = std::function<void(const AnalysedRank&, const RankSummary&)>;
+
 /// Analyses ranks as they are read, and keeps only their summaries.
 class RunAnalyser {
  public:
   explicit RunAnalyser(Request request);
 
   /// May be called from several threads at once.
-  /// `also`, if given, sees each wanted rank too.
-  void add(const Rank& rank, const std::function<void(const AnalysedRank&)>& also = {});
+  void add(const Rank& rank, const RankObserver& also = {});
 
   /// Throws `Error` if the request picks no rank or no step.
   AnalysedRun finish(Source source) &&;

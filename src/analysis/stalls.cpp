@@ -72,7 +72,9 @@ class LoaderAccount {
     // Persistent workers, too, have to make a first batch before they can deliver it.
     Charge all = first_rounds_;
     all += first_rounds_of_evaluation_;
-    const Duration making = making_one_batch() * static_cast<std::int64_t>(result_.restarts.count);
+    result_.making = making_one_batch();
+    result_.cycle = mean(later_cycle_, later_batches_);
+    const Duration making = result_.making * static_cast<std::int64_t>(result_.restarts.count);
     const double kept = std::min(1.0, share(making, all.wait));
     add(result_.restarts, {scaled(all.wait, 1 - kept), scaled(all.lost, 1 - kept)});
     add(result_.batches, {scaled(first_rounds_.wait, kept), scaled(first_rounds_.lost, kept)});
@@ -230,6 +232,11 @@ Stalls find_stalls(const AnalysedRank& analysed, const IntervalSet& parts) {
   stalls.saves = listed(saves);
   stalls.collections = listed(collections);
   add_summed(analysed.steps(), stalls);
+  saving_steps.erase(std::nullopt);
+  const bool all_known = saving_steps.size() > 1 && analysed.steps().summed.empty();
+  const std::size_t steps = all_known ? saving_steps.rbegin()->value() - saving_steps.begin()->value() : stalls.steps;
+  const std::size_t intervals = all_known ? saving_steps.size() - 1 : stalls.steps_with_saves;
+  stalls.steps_between_saves = static_cast<double>(steps) / static_cast<double>(std::max<std::size_t>(intervals, 1));
   return stalls;
 }
 

@@ -17,6 +17,13 @@ struct Cost {
   /// Where the GPU is seen, its idle time on this account: waiting that it hides costs nothing.
   /// Otherwise all of `wait`.
   Duration lost{};
+
+  Cost& operator+=(const Cost& other) {
+    count += other.count;
+    wait += other.wait;
+    lost += other.lost;
+    return *this;
+  }
 };
 
 struct LoaderStalls {
@@ -29,6 +36,8 @@ struct LoaderStalls {
   Duration batch_cpu{};      ///< The training thread's CPU time within `batches.wait`.
   Cost restarts;             ///< What persistent workers would save, in evaluation too.
   Duration evaluation_wait{};
+  Duration making{};  ///< One batch, by one worker. An estimate.
+  Duration cycle{};   ///< From one batch to the next.
   bool iterates_for_each_batch = false;  ///< As `next(iter(loader))` does.
   bool made_anew = false;                ///< The loader itself is made again for each pass.
 };
@@ -48,6 +57,7 @@ struct Stalls {
   Duration evaluation{};  ///< Within `window`.
   std::size_t steps = 0;
   std::size_t steps_with_saves = 0;
+  double steps_between_saves = 0;
   Duration background_loading{};  ///< By the busiest other thread that reads a loader.
   bool on_gpu = false;            ///< `lost` is the GPU's idle time.
   std::vector<LoaderStalls> loaders;

@@ -4,6 +4,7 @@
 
 #include "analysis/gpu/whole_run.h"
 #include "base/statistics.h"
+#include "base/text.h"
 
 namespace stoker::analysis {
 namespace {
@@ -100,10 +101,8 @@ std::optional<WindowSummary> summarise_windows(const AnalysedRank& analysed) {
   WindowSummary summary;
   for (const DetailWindow& window : rank.windows)
     summary.count += window.time.within(analysed.window()).empty() ? 0 : 1;
-  for (const Step& step : analysed.steps().all) {
-    const DetailWindow* const window = rank.window_at(step.time.begin);
-    summary.steps += window != nullptr && window->time.contains(step.time) ? 1 : 0;
-  }
+  for (const Step& step : analysed.steps().all)
+    summary.steps += rank.window_holding(step.time) != nullptr ? 1 : 0;
   return summary;
 }
 
@@ -118,6 +117,8 @@ bool windows_are_fair(const AnalysedRank& analysed) {
 GpuSummary summarise_gpu(const AnalysedRank& analysed, const GpuTimeline& timeline,
                          const RankSummary& host) {
   GpuSummary summary{.index = timeline.gpu->index, .name = timeline.gpu->name};
+  summary.sensors = sensors_of(analysed.rank(), *timeline.gpu,
+                               analysed.steps().all.empty() ? kAllTime : analysed.steps().steady_time().hull());
   if (timeline.gpu->ops.empty()) return summary;
   summary.ledger = timeline.ledger(analysed.work_of(timeline, analysed.window()));
   const FairSample sample = fair_sample(analysed, timeline);
@@ -125,6 +126,15 @@ GpuSummary summarise_gpu(const AnalysedRank& analysed, const GpuTimeline& timeli
                        ? estimate_whole_run(analysed, sample, host.stalls, host.hot_lines)
                        : sample.ledger;
   return summary;
+}
+
+void read_names(const Rank& rank, RankSummary& summary) {
+  summary.is_pytorch = rank.setup.threads.has_value();
+  for (NameId id = 0; id < rank.names.size(); ++id) {
+    const std::string_view name = rank.names[id];
+    summary.is_pytorch = summary.is_pytorch || name.starts_with("aten::") || contains_any(name.substr(0, 40), {"at::native", "_ZN2at6native"});
+    if (name == "DataParallel.forward") summary.setup.data_parallel = true;
+  }
 }
 
 void summarise_host(const AnalysedRank& analysed, Interval span, RankSummary& summary) {
@@ -135,6 +145,7 @@ void summarise_host(const AnalysedRank& analysed, Interval span, RankSummary& su
   summary.stalls = find_stalls(analysed, steady);
   summary.hot_lines = find_hot_lines(analysed, steady);
   summary.usage = usage_of(analysed.rank(), {steady.hull().begin, span.end});
+  summary.process = process_usage_of(analysed.rank(), steady.hull());
 }
 
 }  // namespace
@@ -152,6 +163,7 @@ RankSummary summarise(const AnalysedRank& analysed) {
                       .steps = summarise_steps(analysed),
                       .compile = summarise_compiling(analysed),
                       .windows = summarise_windows(analysed)};
+  read_names(rank, summary);
   for (const GpuTimeline& timeline : analysed.gpus()) {
     for (const auto* ops : {&timeline.gpu->ops, &timeline.gpu->untimed}) {
       for (const GpuOp& op : *ops) summary.counts[op.kind] += analysed.wants(op) ? 1 : 0;

@@ -57,6 +57,7 @@ struct GpuSummary {
   std::optional<GpuLedger> ledger;
   std::optional<GpuLedger>
       steady;  ///< Without warm-up; from windows, an estimate for the whole run.
+  GpuSensors sensors;
 };
 
 /// All that is kept of a rank once its events are freed. Its size does not grow with the run's.
@@ -68,6 +69,7 @@ struct RankSummary {
   std::optional<Duration> clock_shift;
   Setup setup;
   bool has_cpu_time = false;
+  bool is_pytorch = false;  ///< Then fixes can name its functions.
 
   EnumMap<GpuOpKind, std::size_t> counts;
   std::size_t untimed = 0;
@@ -83,6 +85,7 @@ struct RankSummary {
   CompileSummary compile;
   std::optional<WindowSummary> windows;
   std::optional<Usage> usage;
+  ProcessUsage process;
 };
 
 RankSummary summarise(const AnalysedRank& analysed);

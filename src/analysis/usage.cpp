@@ -6,6 +6,44 @@
 #include "devices/readings.h"
 
 namespace stoker::analysis {
+namespace {
+
+/// Those of one GPU, or of the host with one prefix. Means are over a window, extremes over all.
+class Counters {
+ public:
+  Counters(const Rank& rank, std::optional<int> gpu, std::string_view prefix, Interval window)
+      : rank_(&rank), gpu_(gpu), prefix_(prefix), window_(window) {}
+
+  [[nodiscard]] std::optional<double> mean(std::string_view name) const {
+    const Counter* const counter = find(name);
+    return counter == nullptr ? std::nullopt : mean_of(*counter, window_);
+  }
+  [[nodiscard]] std::optional<double> most(std::string_view name) const { return extreme(name, 1); }
+  [[nodiscard]] std::optional<double> least(std::string_view name) const { return extreme(name, -1); }
+
+ private:
+  // A job's own metric may have the name of a sampled one.
+  [[nodiscard]] const Counter* find(std::string_view name) const {
+    const std::string whole = std::string{prefix_}.append(name);
+    const auto counter = std::ranges::find_if(rank_->counters, [&](const Counter& c) {
+      return c.gpu == gpu_ && c.name == whole && (c.sampled || c.gpu);
+    });
+    return counter == rank_->counters.end() ? nullptr : &*counter;
+  }
+
+  [[nodiscard]] std::optional<double> extreme(std::string_view name, int sign) const {
+    const Counter* const counter = find(name);
+    if (counter == nullptr) return std::nullopt;
+    return std::ranges::max(counter->points, {}, [&](const Counter::Point& p) { return sign * p.value; }).value;
+  }
+
+  const Rank* rank_;
+  std::optional<int> gpu_;
+  std::string_view prefix_;
+  Interval window_;
+};
+
+}  // namespace
 
 std::optional<double> mean_of(const Counter& counter, Interval window) {
   const std::vector<Counter::Point>& points = counter.points;
@@ -26,24 +64,46 @@ std::optional<double> mean_of(const Counter& counter, Interval window) {
 }
 
 std::optional<Usage> usage_of(const Rank& rank, Interval window) {
-  const auto find = [&](std::string_view prefix, devices::Quantity quantity) -> const Counter* {
-    const auto counter =
-        std::ranges::find(rank.counters, std::string{prefix}.append(quantity.name), &Counter::name);
-    return counter == rank.counters.end() || !counter->sampled ? nullptr : &*counter;
-  };
-  const auto mean = [&](std::string_view prefix, devices::Quantity quantity) {
-    const Counter* const counter = find(prefix, quantity);
-    return counter == nullptr ? std::nullopt : mean_of(*counter, window);
-  };
-  Usage usage{.cpu_percent = mean(kJobPrefix, devices::kCpu),
-              .run_queue_percent = mean(kJobPrefix, devices::kRunQueueWait),
-              .throttled_percent = mean(kHostPrefix, devices::kThrottled),
-              .disk_read_bytes_per_second = mean(kJobPrefix, devices::kDiskRead),
-              .cache_read_bytes_per_second = mean(kJobPrefix, devices::kCacheRead)};
-  if (!usage.cpu_percent) return std::nullopt;
-  if (const Counter* const memory = find(kJobPrefix, devices::kResidentMemory))
-    usage.peak_memory_bytes = std::ranges::max(memory->points, {}, &Counter::Point::value).value;
+  const Counters job{rank, std::nullopt, kJobPrefix, window};
+  const Counters host{rank, std::nullopt, kHostPrefix, window};
+  const Usage usage{.cpu_percent = job.mean(devices::kCpu.name),
+                    .run_queue_percent = job.mean(devices::kRunQueueWait.name),
+                    .throttled_percent = host.mean(devices::kThrottled.name),
+                    .peak_memory_bytes = job.most(devices::kResidentMemory.name),
+                    .disk_read_bytes_per_second = job.mean(devices::kDiskRead.name),
+                    .cache_read_bytes_per_second = job.mean(devices::kCacheRead.name)};
+  return usage.cpu_percent ? std::optional{usage} : std::nullopt;
+}
+
+ProcessUsage process_usage_of(const Rank& rank, Interval window) {
+  const Counters process{rank, std::nullopt, kProcessPrefix, window};
+  const Counters host{rank, std::nullopt, kHostPrefix, window};
+  ProcessUsage usage{.run_queue_percent = process.mean(devices::kRunQueueWait.name),
+                     .switches_per_second = process.mean(devices::kSwitches.name),
+                     .peak_memory_bytes = process.most(devices::kResidentMemory.name),
+                     .free_memory_bytes = host.least("available memory")};
+  if (const std::optional<double> limit = host.least("cgroup memory limit")) {
+    const double held =
+        Counters{rank, std::nullopt, kJobPrefix, window}.most(devices::kResidentMemory.name).value_or(0);
+    usage.free_memory_bytes = std::min(*limit - held, usage.free_memory_bytes.value_or(*limit));
+  }
   return usage;
+}
+
+GpuSensors sensors_of(const Rank& rank, const Gpu& gpu, Interval window) {
+  const Counters own{rank, gpu.index, "", window};
+  const std::optional<double> recorded_rest = own.least("memory allocated before forward");
+  return {.power_capped_percent = own.mean("throttled by power"),
+          .heat_capped_percent = own.mean("throttled by heat"),
+          .clock_megahertz = own.mean("SM clock"),
+          .highest_clock_megahertz = own.most("highest SM clock"),
+          .watts = own.mean("power"),
+          .limit_watts = own.mean("power limit"),
+          .highest_limit_watts = own.most("highest power limit"),
+          .temperature_celsius = own.mean("temperature"),
+          .memory_bytes = gpu.memory_bytes ? static_cast<double>(*gpu.memory_bytes) : own.most("total memory"),
+          .peak_bytes = std::max(own.most("peak memory allocated"), own.most(kMemoryAllocated)),
+          .resting_bytes = recorded_rest ? recorded_rest : own.least(kMemoryAllocated)};
 }
 
 }  // namespace stoker::analysis

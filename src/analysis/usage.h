@@ -19,6 +19,34 @@ struct Usage {
 /// Nothing for a rank that does not have its host's samples, or has none within `window`.
 std::optional<Usage> usage_of(const Rank& rank, Interval window);
 
+/// Of the rank's own process.
+struct ProcessUsage {
+  std::optional<double> run_queue_percent;
+  std::optional<double> switches_per_second;
+  std::optional<double> peak_memory_bytes;
+  std::optional<double> free_memory_bytes;  ///< The least that its host or cgroup had left.
+};
+
+ProcessUsage process_usage_of(const Rank& rank, Interval window);
+
+/// Means, but for memory.
+struct GpuSensors {
+  std::optional<double> power_capped_percent;
+  std::optional<double> heat_capped_percent;
+  std::optional<double> clock_megahertz;
+  std::optional<double> highest_clock_megahertz;
+  std::optional<double> watts;
+  std::optional<double> limit_watts;
+  std::optional<double> highest_limit_watts;
+  std::optional<double> temperature_celsius;
+
+  std::optional<double> memory_bytes;
+  std::optional<double> peak_bytes;     ///< Of PyTorch's tensors,
+  std::optional<double> resting_bytes;  ///< and what it holds between steps.
+};
+
+GpuSensors sensors_of(const Rank& rank, const Gpu& gpu, Interval window);
+
 /// Of the points in `window`. Sampled ones weigh as much as the time that they stand for.
 std::optional<double> mean_of(const Counter& counter, Interval window);
 

@@ -31,18 +31,35 @@ std::vector<std::string> views_named(const std::vector<std::string>& typed) {
   return names;
 }
 
+diagnose::Wishes wishes_of(const AnalyzeFlags& flags) {
+  diagnose::Wishes wishes{.all = flags.all};
+  if (flags.price) wishes.price = diagnose::parse_price(*flags.price);
+  for (const std::string& text : flags.questions) {
+    for (const changes::Change& change : wishes.questions.emplace_back(changes::parse_question(text)).changes) {
+      if (change.knob != changes::Knob::kGpu || devices::peaks_of(change.text, std::nullopt)) continue;
+      throw Error{"--what-if: the peak rates of " + change.text + " are not known",
+                  fmt::format("Those of these are: {}.", fmt::join(devices::known_gpus(), ", "))};
+    }
+  }
+  return wishes;
+}
+
 }  // namespace
 
 int analyze_command(const AnalyzeFlags& flags) {
   const analysis::Request request = request_for(
       flags.input, flags.views.empty() ? default_views(flags.json) : views_named(flags.views));
-  analysis::AnalysedRun run = analyse(inputs_or_latest(flags.input.paths), request);
+  const diagnose::Wishes wishes = wishes_of(flags);
   if (flags.json || flags.views.empty()) {
+    replay::ReplayedRun run = analyse_and_replay(inputs_or_latest(flags.input.paths), request);
     for (analysis::Table& table : run.views)
       table.rows.resize(std::min(table.rows.size(), flags.top.value_or(table.rows.size())));
-    print_answer(run, flags.json, STDOUT_FILENO);
+    print_answer(run, wishes, flags.json, STDOUT_FILENO);
     return 0;
   }
+  if (!wishes.questions.empty() || wishes.price)
+    throw Error{"--view shows tables only, and no answer to --what-if or --price", "Ask apart, or add --json."};
+  const analysis::AnalysedRun run = analyse(inputs_or_latest(flags.input.paths), request);
   print_warnings(run);
   for (const analysis::Table& table : run.views) {
     if (&table != run.views.data()) print(STDOUT_FILENO, "\n");

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/run.h"
 #include "cli/commands.h"
+#include "diagnose/diagnosis.h"
 
 namespace stoker::cli {
 
@@ -16,10 +16,11 @@ std::vector<std::filesystem::path> inputs_or_latest(const std::vector<std::strin
 /// Throws `Error` if the ranks or the steps are not spelled as they should be.
 analysis::Request request_for(const InputFlags& flags, std::vector<std::string> views);
 
-/// `also`, if given, sees each wanted rank, from several threads at once.
 analysis::AnalysedRun analyse(const std::vector<std::filesystem::path>& paths,
                               analysis::Request request,
-                              const std::function<void(const analysis::AnalysedRank&)>& also = {});
+                              const analysis::RankObserver& also = {});
+
+replay::ReplayedRun analyse_and_replay(const std::vector<std::filesystem::path>& paths, analysis::Request request);
 
 void print_warnings(const analysis::AnalysedRun& run);
 
@@ -27,7 +28,7 @@ void print_warnings(const analysis::AnalysedRun& run);
 std::vector<std::string> default_views(bool json);
 
 /// Warnings go to stderr; JSON to stdout, or else the explanation to `screen`.
-void print_answer(const analysis::AnalysedRun& run, bool json, int screen);
+void print_answer(const replay::ReplayedRun& run, const diagnose::Wishes& wishes, bool json, int screen);
 
 /// Throws `Error` if it cannot be written.
 void print(int fd, std::string_view text);

@@ -15,6 +15,7 @@ struct RunFlags {
   std::string detail = "windows";
   bool json = false;
   bool no_live = false;
+  std::optional<std::string> price;
 };
 
 /// What to read, and which part of it.
@@ -28,6 +29,9 @@ struct AnalyzeFlags {
   InputFlags input;
   std::vector<std::string> views;
   std::optional<std::size_t> top;
+  std::vector<std::string> questions;
+  std::optional<std::string> price;
+  bool all = false;
   bool json = false;
 };
 
@@ -39,12 +43,18 @@ struct ExportFlags {
   bool json = false;
 };
 
+struct ExplainFlags {
+  std::string id;
+  bool json = false;
+};
+
 struct DoctorFlags {
   std::string python = "python3";
   bool json = false;
 };
 
 int doctor_command(const DoctorFlags& flags);
+int explain_command(const ExplainFlags& flags);
 int run_command(const RunFlags& flags);
 int analyze_command(const AnalyzeFlags& flags);
 int export_command(const ExportFlags& flags);

@@ -114,7 +114,7 @@ int export_command(const ExportFlags& flags) {
   try {
     std::unique_ptr<exports::Exporter> exporter = exporter_for(flags, plan, staging.path());
     std::mutex mutex;
-    run = analyse(inputs, request, [&](const analysis::AnalysedRank& analysed) {
+    run = analyse(inputs, request, [&](const analysis::AnalysedRank& analysed, const analysis::RankSummary&) {
       const std::scoped_lock lock{mutex};
       exporter->add(analysed);
     });

@@ -14,11 +14,17 @@
 #include "launch/job.h"
 #include "report/terminal/text_layout.h"
 #include "wire/environment.h"
+#include "changes/question.h"
 
 namespace stoker::cli {
 namespace {
 
 constexpr int kWrongUsageOrInput = 2;
+
+void add_price(CLI::App& command, std::optional<std::string>& price) {
+  command.add_option("--price", price, "What one GPU costs for an hour: shows what the run and its idle time cost")
+      ->type_name("PER_GPU_HOUR");
+}
 
 CLI::App* add_run(CLI::App& app, RunFlags& flags) {
   CLI::App* run = app.add_subcommand("run", "Record a job, then explain where its time went");
@@ -34,6 +40,7 @@ CLI::App* add_run(CLI::App& app, RunFlags& flags) {
       ->transform(CLI::IsMember(std::vector<std::string>{wire::kDetailNames.values.begin(),
                                                          wire::kDetailNames.values.end()},
                                 CLI::ignore_case));
+  add_price(*run, flags.price);
   run->add_flag("--json", flags.json,
                 "Print the answer as JSON on stdout, and the job's stdout on stderr");
   run->add_flag("--no-live", flags.no_live, "Show no progress line while the job runs");
@@ -86,8 +93,22 @@ CLI::App* add_analyze(CLI::App& app, AnalyzeFlags& flags) {
                    "At most this many rows of each table (default: 20, and all in JSON)")
       ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
       ->type_name("N");
+  analyze->add_flag("--all", flags.all, "Show every finding in full, also those worth under 2%");
+  analyze->add_option("--what-if", flags.questions,
+                      fmt::format("Predict a change: {}. Commas join changes, and the flag may be repeated", changes::kQuestionExamples))
+      ->allow_extra_args(false)
+      ->type_name("CHANGE");
+  add_price(*analyze, flags.price);
   analyze->add_flag("--json", flags.json, "Print one JSON object");
   return analyze;
+}
+
+CLI::App* add_explain(CLI::App& app, ExplainFlags& flags) {
+  CLI::App* explain = app.add_subcommand("explain", "Say how a finding is found and predicted, its fix and its risk");
+  explain->footer("Example: stoker explain data-wait");
+  explain->add_option("id", flags.id, "The finding (default: list them all)")->type_name("ID");
+  explain->add_flag("--json", flags.json, "Print one JSON object");
+  return explain;
 }
 
 CLI::App* add_doctor(CLI::App& app, DoctorFlags& flags) {
@@ -107,7 +128,7 @@ std::vector<std::string> take_job(std::vector<std::string>& words) {
   auto word = words.begin() + 1;
   while (word != words.end() && *word != "--" && word->starts_with('-')) {
     const bool takes_value =
-        is_one_of(*word, {"-o", "--output", "--detail"}) && word + 1 != words.end();
+        is_one_of(*word, {"-o", "--output", "--detail", "--price"}) && word + 1 != words.end();
     word += takes_value ? 2 : 1;
   }
   std::vector<std::string> job{word != words.end() && *word == "--" ? word + 1 : word, words.end()};
@@ -127,6 +148,8 @@ int dispatch(std::vector<std::string> words) {
   const CLI::App* analyze = add_analyze(app, analyze_flags);
   ExportFlags export_flags;
   const CLI::App* exporting = add_export(app, export_flags);
+  ExplainFlags explain_flags;
+  const CLI::App* explaining = add_explain(app, explain_flags);
   DoctorFlags doctor_flags;
   const CLI::App* doctor = add_doctor(app, doctor_flags);
   try {
@@ -144,6 +167,7 @@ int dispatch(std::vector<std::string> words) {
   if (run->parsed()) return run_command(run_flags);
   if (analyze->parsed()) return analyze_command(analyze_flags);
   if (exporting->parsed()) return export_command(export_flags);
+  if (explaining->parsed()) return explain_command(explain_flags);
   if (doctor->parsed()) return doctor_command(doctor_flags);
   write_all(STDERR_FILENO, app.help());
   return kWrongUsageOrInput;

@@ -63,7 +63,7 @@ launch::Ending record(const RunFlags& flags, launch::Command command,
 }
 
 /// Whatever goes wrong here, the job's exit status stands.
-void explain(const RunFlags& flags, const launch::NewRecording& recording,
+void explain(const RunFlags& flags, const diagnose::Wishes& wishes, const launch::NewRecording& recording,
              const launch::Ending& ending) {
   recording.finish(ending);
   try {
@@ -72,10 +72,10 @@ void explain(const RunFlags& flags, const launch::NewRecording& recording,
                    "stoker: the job's last node to end explains it. Or run: stoker analyze " +
                        shell_word(printable(recording.folder().string())) + "\n");
     }
-    const analysis::AnalysedRun run =
-        analyse({recording.folder()}, {.views = default_views(flags.json)});
+    const replay::ReplayedRun run =
+        analyse_and_replay({recording.folder()}, {.views = default_views(flags.json)});
     print(STDERR_FILENO, "\n");
-    print_answer(run, flags.json, STDERR_FILENO);
+    print_answer(run, wishes, flags.json, STDERR_FILENO);
   } catch (const std::exception& error) {
     warn(fmt::format("cannot explain the recording: {}", error.what()));
   }
@@ -87,12 +87,14 @@ int run_command(const RunFlags& flags) {
   if (flags.command.empty()) {
     throw Error{"no command was given", "Put it after two dashes: stoker run -- python train.py"};
   }
+  diagnose::Wishes wishes;
+  if (flags.price) wishes.price = diagnose::parse_price(*flags.price);
   const launch::Command command{.words = flags.command, .stdout_to_stderr = flags.json};
   const std::optional<launch::NewRecording> recording = prepare(flags);
   if (!recording) launch::exit_like(launch::run_job(command, {}));
 
   const launch::Ending ending = record(flags, command, *recording);
-  explain(flags, *recording, ending);
+  explain(flags, wishes, *recording, ending);
   launch::exit_like(ending);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <cctype>
 
 #include "base/text.h"
 
@@ -18,8 +19,8 @@ struct Model {
 // The first that matches holds. GeForce figures are for tensor cores that accumulate in fp32. An
 // MI250X appears as two devices, each with half of the card.
 constexpr std::array kModels{
-    Model{"v100", "", {7.8, 15.7, 0, 125, 0, 900}},
-    Model{"t4", "", {0.25, 8.1, 0, 65, 0, 320}},
+    Model{"v100", "", {7.8, 15.7, 0, 125, 0, 900, false}},
+    Model{"t4", "", {0.25, 8.1, 0, 65, 0, 320, false}},
     Model{"a10", "", {0.5, 31.2, 62.5, 125, 0, 600}},
     Model{"a100", "40gb", {19.5, 19.5, 156, 312, 0, 1555}},
     Model{"a100", "pcie", {19.5, 19.5, 156, 312, 0, 1935}},
@@ -62,6 +63,15 @@ std::optional<GpuPeaks> peaks_of(std::string_view name, std::optional<std::int64
   const auto* model =
       std::ranges::find_if(kModels, [&](const Model& m) { return has(m.word) && has(m.variant); });
   return model == kModels.end() ? std::nullopt : std::optional{model->peaks};
+}
+
+std::vector<std::string> known_gpus() {
+  std::vector<std::string> names;
+  for (const Model& model : kModels) {
+    if (!model.variant.empty()) continue;
+    for (char& letter : names.emplace_back(model.word)) letter = static_cast<char>(std::toupper(letter));
+  }
+  return names;
 }
 
 }  // namespace stoker::devices

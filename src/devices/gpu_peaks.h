@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <string>
+#include <vector>
 
 namespace stoker::devices {
 
@@ -12,9 +14,10 @@ struct GpuPeaks {
   double fp64 = 0;  ///< On tensor cores, where they do it.
   double fp32 = 0;  ///< Without tensor cores.
   double tf32 = 0;
-  double fp16 = 0;  ///< And bf16.
+  double fp16 = 0;  ///< And bf16, if it has that.
   double fp8 = 0;
   double gigabytes_per_second = 0;
+  bool has_bf16 = true;
 
   /// `precision` is "fp64", "fp32", "tf32", "fp16", "bf16" or "fp8".
   [[nodiscard]] std::optional<double> flop_per_second(std::string_view precision) const;
@@ -23,5 +26,8 @@ struct GpuPeaks {
 
 /// By the name that the driver gives; nothing for a GPU that is not in the table, or a MIG slice.
 std::optional<GpuPeaks> peaks_of(std::string_view name, std::optional<std::int64_t> memory_bytes);
+
+/// The models in the table, such as "A100".
+std::vector<std::string> known_gpus();
 
 }  // namespace stoker::devices

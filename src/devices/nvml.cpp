@@ -113,6 +113,9 @@ Readings Nvml::sample(const Gpu& gpu) {
   readings.add("power", "W", times(number<Power>("nvmlDeviceGetPowerUsage", gpu), 1e-3));
   readings.add("power limit", "W",
                times(number<Power>("nvmlDeviceGetEnforcedPowerLimit", gpu), 1e-3));
+  if (unsigned least = 0, most = 0; call<decltype(nvmlDeviceGetPowerManagementLimitConstraints)>(
+          "nvmlDeviceGetPowerManagementLimitConstraints", gpu.handle, &least, &most))
+    readings.add("highest power limit", "W", most * 1e-3);
   if (unsigned long long energy = 0; call<decltype(nvmlDeviceGetTotalEnergyConsumption)>(
           "nvmlDeviceGetTotalEnergyConsumption", gpu.handle, &energy)) {
     const unsigned long long first = first_energy_.try_emplace(gpu.index, energy).first->second;

@@ -119,19 +119,20 @@ void ProcessTree::find_members() {
   }
 }
 
-std::optional<double> ProcessTree::wait_since_last(int pid, Member& member) const {
-  const std::filesystem::path threads = proc_ / std::to_string(pid) / "task";
-  std::optional<double> sum;
-  std::map<std::string, double> waited_ns;
-  for (const std::string& thread : entries_of(threads)) {
-    const std::optional<double> total =
-        word_number(read_kernel_file(threads / thread / "schedstat"), 1);
-    if (!total) continue;
-    waited_ns[thread] = *total;
-    sum = sum.value_or(0) + std::max(0.0, *total - member.waited_ns[thread]);
+std::optional<ProcessTree::Scheduling> ProcessTree::scheduling_since_last(int pid, Member& member) const {
+  const std::filesystem::path folder = proc_ / std::to_string(pid) / "task";
+  Scheduling sum;
+  std::map<std::string, Scheduling> threads;
+  for (const std::string& thread : entries_of(folder)) {
+    const std::string text = read_kernel_file(folder / thread / "schedstat");
+    const std::optional<double> waited_ns = word_number(text, 1);
+    if (!waited_ns) continue;
+    const Scheduling total = threads[thread] = {*waited_ns, word_number(text, 2).value_or(0)};
+    sum.waited_ns += std::max(0.0, total.waited_ns - member.threads[thread].waited_ns);
+    sum.turns += std::max(0.0, total.turns - member.threads[thread].turns);
   }
-  member.waited_ns = std::move(waited_ns);
-  return sum;
+  member.threads = std::move(threads);
+  return member.threads.empty() ? std::nullopt : std::optional{sum};
 }
 
 ProcessTree::Sample ProcessTree::sample(std::int64_t at_ns) {
@@ -144,7 +145,9 @@ ProcessTree::Sample ProcessTree::sample(std::int64_t at_ns) {
   for (auto& [pid, member] : members_) {
     const std::optional<Totals> totals = totals_of(proc_ / std::to_string(pid));
     if (!totals) continue;
-    const std::optional<double> wait = times(wait_since_last(pid, member), percent_a_nanosecond);
+    const std::optional<Scheduling> scheduling = scheduling_since_last(pid, member);
+    const std::optional<double> wait =
+        scheduling ? std::optional{scheduling->waited_ns * percent_a_nanosecond} : std::nullopt;
     whole.with_children += totals->with_children;
     whole.threads += totals->threads;
     whole.resident_bytes += totals->resident_bytes;
@@ -161,6 +164,7 @@ ProcessTree::Sample ProcessTree::sample(std::int64_t at_ns) {
     Readings& own = sample.each[pid];
     add_rates(totals->own, member.rates, at_ns, own);
     own.add(kRunQueueWait, wait);
+    if (scheduling) own.add(kSwitches, scheduling->turns * percent_a_nanosecond * 1e7);
     own.add(kThreads, totals->threads);
     own.add(kResidentMemory, totals->resident_bytes);
   }

@@ -24,15 +24,19 @@ class ProcessTree {
   Sample sample(std::int64_t at_ns);
 
  private:
+  struct Scheduling {
+    double waited_ns = 0;  // For a core.
+    double turns = 0;      // On one.
+  };
   struct Member {
     Rates rates;
-    std::map<std::string, double> waited_ns;  // For a core, by thread.
+    std::map<std::string, Scheduling> threads;
     double faults_of_children = 0;            // Tells when it has waited for another.
     bool is_new = true;
   };
 
   void find_members();
-  std::optional<double> wait_since_last(int pid, Member& member) const;
+  std::optional<Scheduling> scheduling_since_last(int pid, Member& member) const;
 
   std::filesystem::path proc_;
   std::int64_t last_ns_;

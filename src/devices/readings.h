@@ -17,6 +17,7 @@ struct Quantity {
 // Of processes. 100% is one core.
 inline constexpr Quantity kCpu{"CPU", "%"};
 inline constexpr Quantity kRunQueueWait{"run-queue wait", "%"};
+inline constexpr Quantity kSwitches{"context switches", "1/s"};
 inline constexpr Quantity kThreads{"threads", ""};
 inline constexpr Quantity kResidentMemory{"resident memory", "bytes"};
 inline constexpr Quantity kMinorFaults{"minor page faults", "1/s"};

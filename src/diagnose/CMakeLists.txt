@@ -1,1 +1,1 @@
-stoker_folder(diagnose USES analysis)
+stoker_folder(diagnose USES replay)

@@ -1,31 +1,76 @@
 #include "diagnose/diagnosis.h"
 
 #include <algorithm>
+#include <array>
 
+#include "base/parallel.h"
 #include "diagnose/rules.h"
 #include "diagnose/verdict.h"
 
 namespace stoker::diagnose {
+namespace {
 
-Diagnosis diagnose(const analysis::AnalysedRun& run) {
-  Diagnosis diagnosis;
-  for (const auto rule : {data_wait, worker_restart, checkpoint, gc_pause, host_work}) {
-    if (std::optional<Finding> finding = rule(run))
-      diagnosis.findings.push_back(std::move(*finding));
+// A loss with no fix to predict has to be this large to be worth reading.
+constexpr double kLeastUnpredictedShare = 0.05;
+
+constexpr std::array kRules{data_wait, worker_restart, pageable_copy, blocking_sync, allocation, launch_bound,
+                            small_batch, host_work, checkpoint, evaluation, gc_pause, cpu_oversubscribed,
+                            fp32_math, fp64_math, fp8_candidate, unfused_ops, memory_bound, low_occupancy,
+                            exposed_communication, straggler, data_parallel, throttled};
+
+bool is_shown(const Finding& finding) {
+  return !finding.ordinary && (finding.predicted ? finding.worth() >= kLeastSpeedup : finding.lost_share >= kLeastUnpredictedShare);
+}
+
+std::vector<Finding> all_findings(const ReplayedRun& run) {
+  std::array<std::optional<Finding>, kRules.size()> found;
+  parallel_for(kRules.size(), usable_cores(), [&](std::size_t rule) {
+    std::optional<Finding>& finding = found[rule] = kRules[rule](run);
+    if (!finding || finding->changes.empty()) return;
+    finding->predicted = replay::predict(run, finding->changes);
+    if (!finding->predicted)
+      finding->unpredicted = {"There is no prediction: {}.", {replay::obstacle_to(run, finding->changes).value_or("")}};
+  });
+  std::vector<Finding> findings;
+  for (std::optional<Finding>& finding : found) {
+    const auto covers = [&](const std::optional<Finding>& other) {
+      return other && is_shown(*other) && std::ranges::count(other->covers, finding->id) > 0;
+    };
+    if (finding && std::ranges::none_of(found, covers)) findings.push_back(*finding);
   }
-  std::ranges::stable_sort(diagnosis.findings, std::greater{}, &Finding::lost_share);
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::worth);
+  return findings;
+}
 
+void give_verdict(const ReplayedRun& run, const std::vector<Finding>& findings, Diagnosis& diagnosis) {
   Verdict verdict = verdict_from_ledgers(run);
-  // The finding about the loop's own code says more than a verdict on all other time.
-  if (verdict.about_other_code &&
-      std::ranges::count(diagnosis.findings, "host-work", &Finding::id) > 0)
-    verdict.lost_share = 0;
-  if (!diagnosis.findings.empty() && diagnosis.findings.front().lost_share >= verdict.lost_share) {
-    diagnosis.verdict = diagnosis.findings.front().verdict;
-  } else {
-    diagnosis.verdict = std::move(verdict.text);
-    diagnosis.next = std::move(verdict.next);
+  const auto first = std::ranges::find_if(findings, is_shown);
+  const auto speaker = std::ranges::max_element(findings, {}, [](const Finding& finding) {
+    return is_shown(finding) && finding.verdict ? finding.lost_share : 0;
+  });
+  const auto answers_verdict = [&](const Finding& finding) {
+    return is_shown(finding) && std::ranges::count(verdict.answered_by, finding.id) > 0;
+  };
+  if (speaker != findings.end() && is_shown(*speaker) && speaker->verdict &&
+      (answers_verdict(*speaker) || speaker->lost_share >= std::max(verdict.lost_share, speaker == first ? 0 : kNotableShare))) {
+    diagnosis.verdict = speaker->verdict.value();
+    return;
   }
+  diagnosis.verdict = std::move(verdict.text);
+  const bool answered = verdict.lost_share == 0 ? first != findings.end() : std::ranges::any_of(findings, answers_verdict);
+  if (!answered) diagnosis.next = std::move(verdict.next);
+}
+
+}  // namespace
+
+Diagnosis diagnose(const ReplayedRun& run, const Wishes& wishes) {
+  Diagnosis diagnosis{.findings = all_findings(run), .energy = energy_of(run)};
+  give_verdict(run, diagnosis.findings, diagnosis);
+  diagnosis.plan = make_plan(run, diagnosis.findings);
+  if (!wishes.all) diagnosis.hidden = std::erase_if(diagnosis.findings, std::not_fn(is_shown));
+  for (const changes::Question& question : wishes.questions) diagnosis.answers.push_back(answer(run, question));
+  if (wishes.price)
+    diagnosis.bill = make_bill(run, *wishes.price, diagnosis.plan.empty() ? std::nullopt : std::optional{diagnosis.plan.back().so_far.speedup});
   return diagnosis;
 }
 

@@ -5,9 +5,11 @@
 #include <string_view>
 #include <variant>
 #include <vector>
+#include <optional>
 
 #include "base/time.h"
 #include "model/phase.h"
+#include "replay/prediction.h"
 
 namespace stoker::diagnose {
 
@@ -21,8 +23,14 @@ struct Bytes {
   friend bool operator==(const Bytes&, const Bytes&) = default;
 };
 
+/// A speed-up, or any other "times".
+struct Factor {
+  double times;
+  friend bool operator==(const Factor&, const Factor&) = default;
+};
+
 /// Rules give figures with their units; `report` spells them.
-using Figure = std::variant<Duration, Share, Bytes, std::int64_t, std::string, Site>;
+using Figure = std::variant<Duration, Share, Bytes, Factor, std::int64_t, std::string, Site>;
 
 /// Words of ours, with a figure for each `{}`.
 struct Sentence {
@@ -43,7 +51,8 @@ constexpr std::int64_t count(std::integral auto number) {
 struct Finding {
   std::string_view id;
   std::string title;
-  Sentence verdict;  ///< The run in one sentence, if this is its worst problem.
+  /// The run in one sentence, if this is its worst problem and the ledgers do not say it as well.
+  std::optional<Sentence> verdict;
   std::vector<Sentence> evidence;
   std::vector<Site> where;
   std::vector<int> ranks;
@@ -51,6 +60,18 @@ struct Finding {
   /// Measured on the worst of `ranks`, and as a share of its steady steps.
   Duration lost{};
   double lost_share = 0;
+
+  changes::Changes changes;  ///< The fix, for the replay. None where it cannot be predicted.
+  std::optional<replay::Prediction> predicted;
+  Sentence unpredicted;  ///< What is said in place of a prediction; may be empty.
+  /// Every job has this much of it, so it is shown only when all are asked for.
+  bool ordinary = false;
+  std::vector<std::string_view> covers;  ///< Findings that would name the same cause again.
+
+  /// What it is ranked by: its prediction or, without one, the time that it loses.
+  [[nodiscard]] double worth() const {
+    return predicted ? predicted->speedup : 1 / std::max(1 - lost_share, 1e-3);
+  }
 };
 
 }  // namespace stoker::diagnose

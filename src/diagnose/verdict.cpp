@@ -9,9 +9,6 @@ namespace {
 
 using analysis::IdleCause;
 
-// A smaller loss is not what a run should be described by.
-constexpr double kNotableShare = 0.15;
-
 constexpr double kLeastCoveredShare = 0.25;
 // A last short batch and evaluation each recompile once, and a long run pays that back.
 constexpr std::size_t kFewestRecompiles = 4;
@@ -73,13 +70,13 @@ Verdict gpu_verdict(const analysis::AnalysedRun& run, const analysis::GpuLedger&
                 ? about_communication(run)
                 : Sentence{"Look for a rank that the others wait for, with --view waits on all "
                            "ranks' traces. Then overlap or shrink the collectives."},
-            fraction(worst)};
+            fraction(worst), {"straggler", "exposed-communication", "data-parallel"}};
   }
   if (worst == gpu.memory) {
     return {{"The GPU spends {} of the time on copies that no computing overlaps.",
              {Share{fraction(worst)}}},
             Sentence{"Copy less, or from pinned memory on a second stream."},
-            fraction(worst)};
+            fraction(worst), {"pageable-copy"}};
   }
   const IdleCause cause = *std::ranges::max_element(
       kEvery<IdleCause>, {}, [&](IdleCause c) { return gpu.idle_by_cause[c]; });
@@ -91,7 +88,8 @@ Verdict gpu_verdict(const analysis::AnalysedRun& run, const analysis::GpuLedger&
                            {Share{fraction(worst)}, std::string{mostly ? "mostly" : "above all"},
                             std::string{wording.during}}},
                   .lost_share = has_rule ? 0 : fraction(gpu.idle_by_cause[cause]),
-                  .about_other_code = cause == IdleCause::kHost};
+                  .answered_by = {"launch-bound", "small-batch", "blocking-sync", "pageable-copy", "allocation", "data-parallel", "straggler"}};
+  if (cause == IdleCause::kHost) verdict.answered_by = {"host-work", "straggler"};
   if (!wording.next.empty()) verdict.next = Sentence{std::string{wording.next}};
   const analysis::HotLines& lines = run.ranks.front().hot_lines;
   if (cause == IdleCause::kSync && !lines.blocking.empty()) {
@@ -103,17 +101,6 @@ Verdict gpu_verdict(const analysis::AnalysedRun& run, const analysis::GpuLedger&
   if (cause == IdleCause::kHost && lines.other > Duration{})
     verdict.next = {std::string{kSeeLines}};
   return verdict;
-}
-
-Sentence about_evaluation(const analysis::Stalls& stalls) {
-  const auto loader =
-      std::ranges::max_element(stalls.loaders, {}, &analysis::LoaderStalls::evaluation_wait);
-  const double waiting =
-      loader == stalls.loaders.end() ? 0 : share(loader->evaluation_wait, stalls.evaluation);
-  if (waiting < 0.5) return {"Evaluate less often, on fewer samples or in larger batches."};
-  Sentence next{"{} of that is waiting for its loader", {Share{waiting}}};
-  if (loader->site) next += {" ({})", {*loader->site}};
-  return next += {". Give it workers, keep its batches in memory, or evaluate less often."};
 }
 
 Sentence about_other_code(const analysis::RankSummary& rank) {
@@ -159,7 +146,7 @@ Verdict host_verdict(const analysis::AnalysedRun& run, const analysis::HostLedge
         Sentence{
             "Any gain is now in the model itself: batch size, precision, threads, torch.compile."}};
   }
-  // These two yield to any finding, which says more: the awaited rank's cause, or the loader's.
+  // These three yield to any finding, which says more: the awaited rank's cause, or the loader's.
   if (worst == communication)
     return {{"Communication between ranks takes {} of the time.", {Share{worst}}},
             about_communication(run)};
@@ -169,14 +156,12 @@ Verdict host_verdict(const analysis::AnalysedRun& run, const analysis::HostLedge
         Sentence{"That is about what any loader costs a batch, so more workers will not help. "
                  "Larger batches would."}};
   }
-  if (worst == evaluation)
-    return {
-        {"Evaluation takes {} of the time.", {Share{worst}}}, about_evaluation(rank.stalls), worst};
+  if (worst == evaluation) return {{"Evaluation takes {} of the time.", {Share{worst}}}};
   return {{"{} of the time goes to code outside the model, the optimizer and the loop's fetches.",
            {Share{worst}}},
           about_other_code(rank),
           worst,
-          true};
+          {"host-work", "small-batch"}};
 }
 
 /// The ledgers leave the steps that compile out, which is right only while they are few.

@@ -33,7 +33,4 @@ Role role_of_frame(std::string_view name);
 /// Old traces file annotations among the operators.
 bool is_pytorch_annotation(std::string_view name);
 
-/// The place that a frame such as "train.py(41): main" names, if it is in the user's own code.
-std::optional<Site> user_site_of_frame(std::string_view name);
-
 }  // namespace stoker::import

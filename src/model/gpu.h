@@ -74,6 +74,7 @@ struct Sync {
   Interval time;
   NameId name = 0;
   std::uint32_t correlation = 0;
+  std::int32_t stream = -1;  ///< That was waited for, or that waits. Negative for none.
 };
 
 struct Gpu {

@@ -124,6 +124,11 @@ const DetailWindow* Rank::window_at(Instant at) const {
   return window != windows.end() && window->time.contains(at) ? &*window : nullptr;
 }
 
+const DetailWindow* Rank::window_holding(Interval time) const {
+  const DetailWindow* const window = window_at(time.begin);
+  return window != nullptr && window->time.contains(time) ? window : nullptr;
+}
+
 Gpu& Rank::gpu(int index) {
   const auto at = std::ranges::lower_bound(gpus, index, {}, &Gpu::index);
   return at != gpus.end() && at->index == index ? *at : *gpus.insert(at, Gpu{.index = index});

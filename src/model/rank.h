@@ -33,9 +33,10 @@ inline constexpr std::string_view kMemoryReserved = "memory reserved";
 /// From inputs that give each allocation but not what was held when they began.
 inline constexpr std::string_view kMemoryGrowth = "memory allocated since the start";
 
-/// Before the names of what was sampled of the host, and of all the job's processes on it.
+/// Before the names of what was sampled of the host, of all the job's processes on it, and of the rank's own.
 inline constexpr std::string_view kHostPrefix = "host ";
 inline constexpr std::string_view kJobPrefix = "job ";
+inline constexpr std::string_view kProcessPrefix = "process ";
 
 /// The annotations that mark steps are named so, with a number after it.
 inline constexpr std::string_view kStepMarkerPrefix = "ProfilerStep#";
@@ -46,6 +47,8 @@ struct Setup {
   std::optional<int> threads;  ///< PyTorch's, for operators on the CPU.
   std::optional<bool> uses_cuda;
   std::string gpu_problem;  ///< Why its GPU was not traced, or not to the end.
+  bool data_parallel = false;  ///< The model is an `nn.DataParallel`.
+  Census census;
 };
 
 /// How the input falls short of what happened.
@@ -97,6 +100,8 @@ struct Rank {
   [[nodiscard]] const std::vector<Phase>& phases() const;
   /// The one that holds `at`.
   [[nodiscard]] const DetailWindow* window_at(Instant at) const;
+  /// The one that holds all of `time`.
+  [[nodiscard]] const DetailWindow* window_holding(Interval time) const;
   /// The GPU with this index, added if it is new.
   Gpu& gpu(int index);
 };

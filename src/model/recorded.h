@@ -42,6 +42,14 @@ struct Compilation {
   bool again = false;  ///< Of code that had been compiled before.
 };
 
+/// What the graph of the job's first backward held. All zero if that is not known.
+struct Census {
+  double operators = 0;
+  double flops = 0;  ///< Of forward's matrix products and convolutions.
+  double activation_bytes = 0;
+  double parameter_bytes = 0;  ///< Of those that are trained.
+};
+
 /// A call of `stoker.step`.
 struct DeclaredStep {
   Instant end;

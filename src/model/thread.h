@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+#include <optional>
 
 #include "base/string_table.h"
 #include "base/time.h"
@@ -35,6 +36,9 @@ struct Thread {
 
 /// Those of `slices`, which are in `outer_first` order, that lie inside no other.
 std::vector<Slice> outermost(const std::vector<Slice>& slices);
+
+/// The place that a frame such as "train.py(41): main" names, if it is in the user's own code.
+std::optional<Site> user_site_of_frame(std::string_view name);
 
 /// What an operator was given: JSON arrays with an entry for each argument, as Kineto writes them.
 struct OperatorInputs {

@@ -1,30 +1,16 @@
 #include "report/json.h"
 
-#include <nlohmann/json.hpp>
-
+#include "report/diagnosis_json.h"
+#include "base/text.h"
 #include "report/spelling.h"
 
 namespace stoker::report {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using analysis::GpuLedger;
 using analysis::IdleCause;
 
 constexpr int kSchema = 1;
-
-Json json_of(Duration duration) { return microseconds_of(duration); }
-Json json_of(std::monostate /*unknown*/) { return nullptr; }
-
-template <typename Value>
-Json json_of(const Value& value) {
-  return value;
-}
-
-template <typename Value>
-Json json_of(const std::optional<Value>& value) {
-  return value ? json_of(*value) : Json{};
-}
 
 Json host_json(const std::optional<analysis::HostLedger>& ledger) {
   Json json{{"span_us", ledger ? json_of(ledger->span) : Json{}}};
@@ -72,10 +58,6 @@ Json steps_json(const analysis::StepSummary& steps) {
           {"timed_on", steps.timed_on_gpu ? "gpu" : "host"}};
 }
 
-Json site_json(const Site& site) {
-  return {{"file", site.file}, {"line", site.line}, {"function", site.function}};
-}
-
 Json loader_json(const analysis::LoaderStalls& stalls) {
   const Loader& loader = stalls.loader;
   return {{"where", stalls.site ? site_json(*stalls.site) : Json{}},
@@ -104,13 +86,6 @@ Json usage_json(const analysis::Usage& usage) {
           {"cache_read_bytes_per_second", json_of(usage.cache_read_bytes_per_second)}};
 }
 
-template <typename Items, typename Convert>
-Json array_of(const Items& items, const Convert& convert) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push_back(convert(item));
-  return array;
-}
-
 Json rank_json(const analysis::RankSummary& rank) {
   return {{"rank", rank.rank},
           {"host", json_of(rank.host)},
@@ -131,21 +106,6 @@ Json rank_json(const analysis::RankSummary& rank) {
           {"machine", rank.usage ? usage_json(*rank.usage) : Json{}},
           {"clock_shift_us", json_of(rank.clock_shift)},
           {"loaders", array_of(rank.stalls.loaders, loader_json)}};
-}
-
-Json finding_json(const diagnose::Finding& finding, std::string_view directory) {
-  const auto spell = [&](const diagnose::Sentence& sentence) {
-    return spell_sentence(sentence, directory);
-  };
-  return {{"id", finding.id},
-          {"title", finding.title},
-          {"evidence", array_of(finding.evidence, spell)},
-          {"where", array_of(finding.where, site_json)},
-          {"ranks", finding.ranks},
-          {"fix", spell(finding.fix)},
-          {"lost_us", json_of(finding.lost)},
-          {"lost_percent", 100 * finding.lost_share},
-          {"predicted", nullptr}};
 }
 
 Json job_json(const Job& job) {
@@ -180,7 +140,7 @@ Json table_json(const analysis::Table& table) {
 
 }  // namespace
 
-std::string analysis_json(const analysis::AnalysedRun& run, const diagnose::Diagnosis& diagnosis) {
+std::string analysis_json(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis) {
   const Source& source = run.source;
   const std::string directory = source.job ? source.job->directory : "";
   Json views = Json::object();
@@ -190,19 +150,15 @@ std::string analysis_json(const analysis::AnalysedRun& run, const diagnose::Diag
     columns[table.name] = table.columns;
   }
 
-  const Json json{{"schema", kSchema},
-                  {"source", source_json(source)},
-                  {"job", source.job ? job_json(*source.job) : Json{}},
-                  {"verdict", spell_sentence(diagnosis.verdict, directory)},
-                  {"warnings", array_of(source.warnings, warning_json)},
-                  {"ranks", array_of(run.ranks, rank_json)},
-                  {"replay", nullptr},
-                  {"findings", array_of(diagnosis.findings,
-                                        [&](const diagnose::Finding& f) {
-                                          return finding_json(f, directory);
-                                        })},
-                  {"views", std::move(views)},
-                  {"view_columns", std::move(columns)}};
+  Json json{{"schema", kSchema},
+            {"source", source_json(source)},
+            {"job", source.job ? job_json(*source.job) : Json{}},
+            {"verdict", spell_sentence(diagnosis.verdict, directory)},
+            {"warnings", array_of(source.warnings, warning_json)},
+            {"ranks", array_of(run.ranks, rank_json)}};
+  json.update(diagnosis_json(run, diagnosis, directory));
+  json["views"] = std::move(views);
+  json["view_columns"] = std::move(columns);
   return text_of(json);
 }
 
@@ -211,6 +167,15 @@ std::string export_json(const analysis::AnalysedRun& run, const std::vector<std:
                   {"source", source_json(run.source)},
                   {"warnings", array_of(run.source.warnings, warning_json)},
                   {"files", files}});
+}
+
+std::string manual_json(const std::vector<ManualEntry>& entries) {
+  const auto entry_json = [](const ManualEntry& entry) {
+    Json json{{"id", entry.id}, {"cause", entry.cause}};
+    for (const auto& [label, text] : entry.parts) json[ascii_lower(label)] = text;
+    return json;
+  };
+  return text_of({{"schema", kSchema}, {"findings", array_of(entries, entry_json)}});
 }
 
 std::string checks_json(const std::vector<doctor::Check>& checks) {

@@ -6,14 +6,17 @@
 #include "analysis/run.h"
 #include "diagnose/diagnosis.h"
 #include "doctor/checks.h"
+#include "report/manual.h"
 
 namespace stoker::report {
 
 /// The object that docs/json.md describes.
-std::string analysis_json(const analysis::AnalysedRun& run, const diagnose::Diagnosis& diagnosis);
+std::string analysis_json(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis);
 
 /// What `export --json` prints.
 std::string export_json(const analysis::AnalysedRun& run, const std::vector<std::string>& files);
+
+std::string manual_json(const std::vector<ManualEntry>& entries);
 
 std::string checks_json(const std::vector<doctor::Check>& checks);
 

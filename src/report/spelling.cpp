@@ -27,6 +27,7 @@ struct FigureSpeller {
   std::string operator()(diagnose::Bytes bytes) const {
     return spell_amount(static_cast<double>(bytes.count), "B");
   }
+  std::string operator()(diagnose::Factor factor) const { return spell_factor(factor.times); }
   std::string operator()(std::int64_t count) const { return spell_count(count); }
   std::string operator()(const std::string& text) const { return text; }
   std::string operator()(const Site& site) const { return spell_site(site, directory); }
@@ -57,6 +58,8 @@ std::string spell_number(double number) {
   const bool whole = std::abs(number) >= kNextUnit && std::abs(number) < 1e18;
   return whole ? spell_count(std::llround(number)) : three_digits(number);
 }
+
+std::string spell_factor(double times) { return spell_number(times) + "x"; }
 
 std::string spell_amount(double amount, std::string_view unit) {
   constexpr std::array<std::string_view, 6> kPrefixes{"", "k", "M", "G", "T", "P"};

@@ -16,6 +16,8 @@ std::string spell_duration(Duration duration);
 std::string spell_share(double fraction);
 std::string spell_count(std::int64_t count);
 std::string spell_number(double number);
+/// "1.25x".
+std::string spell_factor(double times);
 /// With a decimal prefix: "105 MB", "1.20 TFLOP/s".
 std::string spell_amount(double amount, std::string_view unit);
 

@@ -7,14 +7,6 @@
 namespace stoker::analysis {
 namespace {
 
-bool is_sampled(const Rank& rank, const Step& step) {
-  if (rank.windows.empty()) return step.steady;
-  const DetailWindow* const window = rank.window_at(step.time.begin);
-  const bool evaluates = step.duration < step.time.length();
-  return step.steady && !evaluates && window != nullptr && window->typical &&
-         window->time.contains(step.time);
-}
-
 FairSample sampled_parts(const AnalysedRank& analysed) {
   FairSample sample;
   for (const Step& step : analysed.steps().all) {
@@ -30,6 +22,13 @@ FairSample sampled_parts(const AnalysedRank& analysed) {
 }
 
 }  // namespace
+
+bool is_sampled(const Rank& rank, const Step& step) {
+  if (rank.windows.empty()) return step.steady;
+  const DetailWindow* const window = rank.window_holding(step.time);
+  const bool evaluates = step.duration < step.time.length();
+  return step.steady && !evaluates && window != nullptr && window->typical;
+}
 
 FairSample fair_sample(const AnalysedRank& analysed, const GpuTimeline& timeline) {
   const Rank& rank = analysed.rank();

@@ -15,6 +15,9 @@ struct FairSample {
   std::size_t steps = 0;  ///< and the steps in that.
 };
 
+/// Whether the step is steady and, if there are windows, a fair sample of the GPU's work.
+bool is_sampled(const Rank& rank, const Step& step);
+
 FairSample fair_sample(const AnalysedRank& analysed, const GpuTimeline& timeline);
 
 /// Of a recording's traced steady steps, each from when the host and the GPU were both done with

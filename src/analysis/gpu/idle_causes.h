@@ -19,13 +19,14 @@ class IdleCauses {
 
   /// `idle` must lie between operations of `gpu`.
   Timeline<IdleCause> explain(const Gpu& gpu, const IntervalSet& idle);
+  /// What a gap would be charged to at each instant, if this thread's launch ended it. No label is other code.
+  const Timeline<IdleCause>& doings_of(std::size_t thread);
 
  private:
   using Parts = std::vector<Timeline<IdleCause>::Segment>;
 
   void explain_gap(Interval gap, const GpuOp& before, const GpuOp& next, Parts& parts);
   bool follows_stream_wait(CallRef launch);
-  const Timeline<IdleCause>& doings_of(std::size_t thread);
   Timeline<IdleCause> gpu_related_work(const Thread& thread);
 
   const Rank* rank_;

@@ -53,8 +53,7 @@ Found choose_boundaries(const Rank& rank, const std::vector<Phase>& training) {
   if (ranges.size() >= least) return {StepSource::kRanges, std::move(ranges)};
   std::vector<Interval> times = steps_by_kernels(rank);
   std::erase_if(times, [&](Interval time) {
-    const DetailWindow* const window = rank.window_at(time.begin);
-    return !rank.windows.empty() && (window == nullptr || !window->time.contains(time));
+    return !rank.windows.empty() && rank.window_holding(time) == nullptr;
   });
   if (!times.empty()) return {StepSource::kKernelPattern, std::move(times)};
   return {};

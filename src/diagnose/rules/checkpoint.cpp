@@ -12,23 +12,13 @@ constexpr double kTolerableShare = 0.02;
 
 analysis::Cost all_saves(const RankSummary& rank) {
   analysis::Cost all;
-  for (const analysis::Pauses& saves : rank.stalls.saves) {
-    all.count += saves.cost.count;
-    all.wait += saves.cost.wait;
-    all.lost += saves.cost.lost;
-  }
+  for (const analysis::Pauses& saves : rank.stalls.saves) all += saves.cost;
   return all;
-}
-
-/// Up to one significant digit: 172 becomes 200.
-std::int64_t round_up(double number) {
-  const double unit = std::pow(10, std::floor(std::log10(std::max(number, 1.0))));
-  return std::llround(std::ceil(number / unit) * unit);
 }
 
 }  // namespace
 
-std::optional<Finding> checkpoint(const AnalysedRun& run) {
+std::optional<Finding> checkpoint(const ReplayedRun& run) {
   const std::optional<Affected> affected =
       affected_ranks(run, [](const RankSummary& rank) { return all_saves(rank).lost; });
   if (!affected) return std::nullopt;
@@ -47,14 +37,12 @@ std::optional<Finding> checkpoint(const AnalysedRun& run) {
     if (saves.site) finding.where.push_back(*saves.site);
   }
 
-  const double steps_a_save =
-      static_cast<double>(stalls.steps) / static_cast<double>(stalls.steps_with_saves);
-  if (steps_a_save > 0 && finding.lost_share < 1) {
-    const double rarer =
-        finding.lost_share / (1 - finding.lost_share) * (1 - kTolerableShare) / kTolerableShare;
-    const auto now = static_cast<std::int64_t>(std::llround(steps_a_save));
-    finding.fix = {"Save every {} steps instead of every ", {round_up(steps_a_save * rarer)}};
-    finding.fix += now > 1 ? Sentence{"{}", {now}} : Sentence{"step"};
+  const double now = stalls.steps_between_saves;
+  if (now > 0) {
+    const std::int64_t interval = rarer_to_reach(finding.lost_share, kTolerableShare, now);
+    finding.fix = {"Save every {} steps instead of every ", {std::to_string(interval)}};
+    finding.fix += std::llround(now) > 1 ? Sentence{"{}", {std::to_string(std::llround(now))}} : Sentence{"step"};
+    finding.changes = {{Knob::kCheckpointsRarer, static_cast<double>(interval) / now}};
   } else {
     finding.fix = {"Save less often"};
   }

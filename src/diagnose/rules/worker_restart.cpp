@@ -22,7 +22,7 @@ Duration lost_to_restarts(const RankSummary& rank) {
 
 }  // namespace
 
-std::optional<Finding> worker_restart(const AnalysedRun& run) {
+std::optional<Finding> worker_restart(const ReplayedRun& run) {
   const std::optional<Affected> affected = affected_ranks(run, lost_to_restarts);
   if (!affected) return std::nullopt;
   std::vector<LoaderStalls> loaders = affected->worst->stalls.loaders;
@@ -41,14 +41,17 @@ std::optional<Finding> worker_restart(const AnalysedRun& run) {
     if (stalls.loader.workers)
       text += {", with num_workers={}", {std::to_string(*stalls.loader.workers)}};
     finding.evidence.push_back(text);
-    if (stalls.site && std::ranges::count(finding.where, *stalls.site) == 0)
-      finding.where.push_back(*stalls.site);
+    if (stalls.site) add_site(finding.where, *stalls.site);
   }
   finding.fix = {
       loaders.front().made_anew
           ? "Make the loader once, outside the loop, as DataLoader(..., persistent_workers=True)"
           : "DataLoader(..., persistent_workers=True)"};
-  if (loaders.front().iterates_for_each_batch) finding.fix = {std::string{kKeepTheIterator}};
+  finding.changes = {{Knob::kPersistentWorkers}};
+  if (loaders.front().iterates_for_each_batch) {
+    finding.fix = {std::string{kKeepTheIterator}};
+    finding.changes = {{Knob::kKeepIterator}};
+  }
   return finding;
 }
 

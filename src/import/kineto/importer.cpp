@@ -109,7 +109,8 @@ void KinetoImporter::add_slice(const Event& event) {
   RankBuilder& builder = builder_for(event);
   if (category == Category::kSync) {
     return builder.rank().syncs.push_back(
-        {*time, builder.intern(event.name), narrow(event.args.correlation)});
+        {*time, builder.intern(event.name), narrow(event.args.correlation),
+         static_cast<std::int32_t>(event.args.stream.value_or(-1))});
   }
   Thread& thread = builder.thread(event.pid, event.tid);
   if (category == Category::kCall) {

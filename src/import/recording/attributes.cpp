@@ -29,6 +29,14 @@ void set_site(Site& site, const std::string& key, const std::string& value) {
   if (key == "function") site.function = value;
 }
 
+void set_census(Census& census, const std::string& key, const std::string& value) {
+  const auto number = static_cast<double>(leading_number<std::uint64_t>(value).value_or(0));
+  if (key == "operators") census.operators = number;
+  if (key == "flops") census.flops = number;
+  if (key == "activation_bytes") census.activation_bytes = number;
+  if (key == "parameter_bytes") census.parameter_bytes = number;
+}
+
 }  // namespace
 
 void apply_attribute(const wire::Attribute& attribute, Rank& rank) {
@@ -43,6 +51,8 @@ void apply_attribute(const wire::Attribute& attribute, Rank& rank) {
   if (key == "threads") rank.setup.threads = number;
   if (key == "cuda") rank.setup.uses_cuda = value == "1";
   if (key == "gpu_problem") rank.setup.gpu_problem = value;
+  if (key == "data_parallel") rank.setup.data_parallel = true;
+  set_census(rank.setup.census, key, value);
 }
 
 }  // namespace stoker::import

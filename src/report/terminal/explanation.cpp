@@ -6,12 +6,13 @@
 #include <set>
 #include <utility>
 
-#include "analysis/caveats.h"
 #include "analysis/totals.h"
 #include "base/text.h"
 #include "report/spelling.h"
 #include "report/terminal/ledger_bar.h"
 #include "report/terminal/text_layout.h"
+#include "report/terminal/advice.h"
+#include "report/terminal/page.h"
 
 namespace stoker::report {
 namespace {
@@ -19,9 +20,7 @@ namespace {
 using analysis::RankSummary;
 using analysis::StepSource;
 
-constexpr std::size_t kWidest = 100;
 constexpr std::size_t kKernelsShown = 3;
-constexpr std::size_t kEvidenceShown = 3;
 constexpr double kNotablePercent = 10;
 constexpr double kNotableBytesPerSecond = 1e6;
 
@@ -29,19 +28,15 @@ constexpr EnumMap<StepSource, std::string_view> kFoundBy{
     {"", "by the profiler's markers", "by the optimizer", "by backward calls", "by batches",
      "by forward calls", "by named ranges", "by the repeating kernels", "by stoker.step"}};
 
-class Screen {
+class Screen : Page {
  public:
-  Screen(const analysis::AnalysedRun& run, Style style)
-      : run_(&run), style_(style), directory_(run.source.job ? run.source.job->directory : "") {}
+  Screen(const replay::ReplayedRun& run, Style style, Detail detail) : Page(run, style), run_(&run), detail_(detail) {}
 
   std::string draw(const diagnose::Diagnosis& diagnosis) && {
-    std::string verdict =
-        paragraph("", spell_sentence(diagnosis.verdict, directory_), style_.width);
-    verdict.pop_back();
-    text_ = style_.bold(verdict) + "\n";
+    heading(spell(diagnosis.verdict));
     if (!run_->ranks.empty()) draw_details(diagnosis);
     if (const std::optional<Job>& job = run_->source.job)
-      text_ += "\n" + style_.dim("Recorded in " + printable(job->recording)) + "\n";
+      text_ += (detail_ == Detail::kLeast ? "" : "\n") + style_.dim("Recorded in " + printable(job->recording)) + "\n";
     return std::move(text_);
   }
 
@@ -50,22 +45,16 @@ class Screen {
     text_ += "\n";
     draw_steps();
     draw_compiling();
-    draw_ledgers();
-    draw_machine();
-    draw_kernels();
+    draw_ledgers(diagnosis.findings.empty() || detail_ < Detail::kLeast);
+    if (detail_ < Detail::kLeast || diagnosis.findings.empty()) draw_machine();
+    if (detail_ < Detail::kFirstFinding || diagnosis.findings.empty()) draw_kernels();
+    if (detail_ == Detail::kAll) text_ += critical_path_text(*run_, style_);
+    text_ += costs_text(*run_, diagnosis, style_);
     if (diagnosis.next) {
       text_ += "\n";
-      line("Next", spell_sentence(*diagnosis.next, directory_));
+      line("Next", spell(*diagnosis.next));
     }
-    for (std::size_t i = 0; i < diagnosis.findings.size(); ++i)
-      draw_finding(i + 1, diagnosis.findings[i]);
-  }
-
-  [[nodiscard]] std::string lead(std::string_view label) const {
-    return "   " + style_.dim(fmt::format("{:<10}", label));
-  }
-  void line(std::string_view label, std::string_view words) {
-    text_ += paragraph(lead(label), words, style_.width);
+    text_ += findings_text(*run_, diagnosis, style_, detail_);
   }
 
   void draw_steps() {
@@ -143,7 +132,7 @@ class Screen {
     line("Machine", several ? fmt::format("{}, beside rank {}", words, rank->rank) : words);
   }
 
-  void draw_ledgers() {
+  void draw_ledgers(bool with_host) {
     const std::optional<analysis::GpuLedger> gpu = analysis::mean_steady_gpu(run_->ranks);
     const std::optional<analysis::HostLedger> host = analysis::mean_steady_host(run_->ranks);
     draw_scope(gpu.has_value());
@@ -151,7 +140,7 @@ class Screen {
       text_ += ledger_bar(lead("GPU time"), *gpu, style_);
       text_ += idle_causes_line(lead("Idle for"), *gpu, style_);
     }
-    if (host && host->time[PhaseKind::kOther] < host->span)
+    if (host && (with_host || !gpu) && host->time[PhaseKind::kOther] < host->span)
       text_ += ledger_bar(lead(gpu ? "Host time" : "Time"), *host, style_);
     draw_spread();
   }
@@ -209,49 +198,20 @@ class Screen {
     }
   }
 
-  void draw_finding(std::size_t number, const diagnose::Finding& finding) {
-    // To fit one screen, only the first has its evidence there.
-    const std::string title =
-        fmt::format("{}. {}{}", number, finding.title,
-                    number == 1 ? "" : " (" + spell_share(finding.lost_share) + ")");
-    const std::size_t used = title.size() + finding.id.size() + 1;
-    text_ += "\n" + style_.bold(title) +
-             std::string(used + 2 < style_.width ? style_.width - used : 2, ' ') +
-             style_.dim(finding.id) + "\n";
-
-    std::vector<std::string> where;
-    for (auto site = finding.where.begin(); site != finding.where.end();) {
-      const Site& first = *site;
-      std::string text = spell_site(first, directory_);
-      for (++site; site != finding.where.end() && site->file == first.file &&
-                   site->function == first.function;
-           ++site)
-        text += fmt::format(",{}", site->line);
-      where.push_back(
-          printable(first.function == "<module>" ? text : text + " (" + first.function + ")"));
-    }
-    if (run_->distinct_ranks() > 1) where.push_back(analysis::describe_ranks(finding.ranks));
-    for (std::size_t i = 1; i < where.size(); ++i) where[i - 1] += ",";
-    if (!where.empty()) text_ += fill(lead("Where"), where, " ", style_.width);
-    for (std::size_t i = 0; number == 1 && i < std::min(kEvidenceShown, finding.evidence.size());
-         ++i) {
-      line(i == 0 ? "Measured" : "", spell_sentence(finding.evidence[i], directory_));
-    }
-    line("Fix", spell_sentence(finding.fix, directory_));
-  }
-
-  const analysis::AnalysedRun* run_;
-  Style style_;
-  std::string directory_;
-  std::string text_;
+  const replay::ReplayedRun* run_;
+  Detail detail_;
 };
 
 }  // namespace
 
-std::string explanation(const analysis::AnalysedRun& run, const diagnose::Diagnosis& diagnosis,
-                        Style style) {
-  style.width = std::min(style.width, kWidest);
-  return Screen{run, style}.draw(diagnosis);
+std::string explanation(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis, Style style) {
+  std::string text;
+  for (const Detail detail : kEvery<Detail>) {
+    text = Screen{run, style, detail}.draw(diagnosis);
+    // The shell's prompt takes a row.
+    if (!style.rows || std::cmp_less(std::ranges::count(text, '\n'), *style.rows)) break;
+  }
+  return text;
 }
 
 }  // namespace stoker::report

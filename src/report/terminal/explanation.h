@@ -9,7 +9,7 @@
 namespace stoker::report {
 
 /// The answer on one screen: the verdict, where the time goes, and the findings.
-std::string explanation(const analysis::AnalysedRun& run, const diagnose::Diagnosis& diagnosis,
+std::string explanation(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis,
                         Style style);
 
 }  // namespace stoker::report

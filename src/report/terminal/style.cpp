@@ -36,6 +36,7 @@ Style Style::of(int fd) {
               .unicode = locale_is_utf8()};
   if (winsize size{}; ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
     style.width = std::max<std::size_t>(size.ws_col, kNarrowest);
+    if (size.ws_row > 0) style.rows = size.ws_row;
   }
   return style;
 }

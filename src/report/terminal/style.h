@@ -3,12 +3,14 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <optional>
 
 namespace stoker::report {
 
 /// What a stream can show.
 struct Style {
   std::size_t width = 100;
+  std::optional<std::size_t> rows;  ///< Of a terminal.
   bool colour = false;
   bool unicode = false;
 

@@ -1,0 +1,1 @@
+stoker_folder(changes USES base LIBRARIES fmt::fmt)

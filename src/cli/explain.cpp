@@ -1,0 +1,30 @@
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "cli/answer.h"
+#include "report/json.h"
+#include "report/terminal/manual_text.h"
+
+namespace stoker::cli {
+
+int explain_command(const ExplainFlags& flags) {
+  std::vector<report::ManualEntry> entries = report::manual();
+  const auto spelled = [](std::string_view id) {
+    std::string plain = ascii_lower(id);
+    std::erase_if(plain, [](char c) { return contains("-_ ", {&c, 1}); });
+    return plain;
+  };
+  if (!flags.id.empty()) std::erase_if(entries, [&](const report::ManualEntry& entry) { return spelled(entry.id) != spelled(flags.id); });
+  if (entries.empty()) throw Error{"there is no finding " + flags.id, "List them with: stoker explain"};
+  const report::Style style = report::Style::of(STDOUT_FILENO);
+  if (flags.json) {
+    print(STDOUT_FILENO, report::manual_json(entries));
+  } else {
+    print(STDOUT_FILENO, flags.id.empty() ? report::manual_index(entries, style) : report::manual_page(entries.front(), style));
+  }
+  return 0;
+}
+
+}  // namespace stoker::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "diagnose/finding.h"
+
+namespace stoker::diagnose {
+
+/// A gain under this is hard to measure, and not worth a user's reading.
+inline constexpr double kLeastSpeedup = 1.02;
+
+struct PlanStep {
+  std::string_view id;
+  Sentence fix;
+  replay::Prediction so_far;  ///< With all the steps before it.
+};
+
+/// Each step is the fix that adds most to those before it. So a finding that is worth nothing
+/// today has its place once another fix has uncovered it.
+std::vector<PlanStep> make_plan(const replay::ReplayedRun& run, std::span<const Finding> findings);
+
+}  // namespace stoker::diagnose

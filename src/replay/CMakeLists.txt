@@ -1,0 +1,1 @@
+stoker_folder(replay USES analysis changes)

@@ -1,0 +1,102 @@
+// Changes to the loader.
+
+#include <algorithm>
+#include <cmath>
+
+#include "replay/effects/effects.h"
+
+namespace stoker::replay {
+namespace {
+
+// Workers that use this share of the cores are slow for want of one, not for want of a disk.
+constexpr double kCrowdedShare = 0.7;
+
+const LoaderModel* busiest_loader(const Script& script) {
+  std::vector<Nanos> waits(script.loaders.size());
+  for (const Action& action : script.actions) {
+    if (const auto* fetch = std::get_if<Fetch>(&action)) waits[fetch->loader] += fetch->measured;
+  }
+  return waits.empty() ? nullptr : &script.loaders[std::ranges::max_element(waits) - waits.begin()];
+}
+
+/// Takes the wait for a core out of a batch's time, since the bound by cores puts it back.
+void uncrowd(const Effect& effect) {
+  const LoaderModel* const loader = busiest_loader(effect.script);
+  if (loader == nullptr || !loader->has_workers || !loader->cpu || !effect.script.cores || effect.setting.loader.uncrowded) return;
+  effect.setting.loader.uncrowded = true;
+  const double on_core = std::min(1.0, ratio(*loader->cpu, loader->making));
+  const double workers = loader->workers.value_or(1);
+  if (on_core * workers >= kCrowdedShare * std::max(*effect.script.cores - 1, 1.0))
+    effect.setting.loader.making *= std::max(on_core, std::min(1.0, (*effect.script.cores - 1) / workers));
+}
+
+/// Forking one worker and opening its queues, in nanoseconds.
+Nanos worker_start(const Effect& effect) { return effect.pick(30e6, 12e6, 5e6); }
+
+}  // namespace
+
+void set_workers(const Effect& effect) {
+  const LoaderModel* const loader = busiest_loader(effect.script);
+  if (loader == nullptr) return;
+  const double now = loader->workers.value_or(0);
+  const double wanted = effect.change.amount;
+  LoaderSetting& setting = effect.setting.loader;
+  setting.workers = static_cast<int>(wanted);
+  if (wanted == now) return;
+  uncrowd(effect);
+  // Each tensor comes as a file descriptor, over a socket of its own.
+  setting.new_handover = effect.pick(2.5e6, 1e6, 0.4e6);
+  // Workers slow each other, in caches and on the disk. Where cores are not known, some may have none.
+  if (wanted > now) setting.making *= effect.script.cores ? effect.pick(1.25, 1.05, 1) : effect.pick(1.6, 1.1, 1);
+  if (effect.script.first_batch > 0) effect.setting.once += (wanted - now) * worker_start(effect);
+  if (wanted == 0) effect.setting.host[Activity::kRestart] = 0;
+  if (loader->restarts || now == 0) effect.setting.added[Activity::kRestart] += effect.script.passes * std::max(wanted - now, 0.0) * worker_start(effect);
+}
+
+void multiply_workers(const Effect& effect) {
+  const LoaderModel* const loader = busiest_loader(effect.script);
+  if (loader == nullptr) return;
+  const double factor = effect.change.amount;
+  if (loader->workers) {
+    const Change change{Knob::kWorkers, std::min(std::ceil(*loader->workers * factor), 1024.0)};
+    return set_workers({change, effect.outlook, effect.scene, effect.script, effect.setting, effect.samples});
+  }
+  effect.setting.loader.making /= factor > 1 ? std::pow(factor, effect.pick(0.5, 0.9, 1)) : factor;
+}
+
+void keep_workers(const Effect& effect) {
+  // A new pass still has to reach each worker.
+  effect.setting.host[Activity::kRestart] *= effect.pick(0.06, 0.02, 0);
+}
+
+void keep_iterator(const Effect& effect) {
+  effect.setting.loader.new_passes = false;
+  effect.setting.host[Activity::kRestart] = 0;
+}
+
+void index_whole_batches(const Effect& effect) {
+  // The sampler's list of indices and the copy stay.
+  const double left = effect.pick(0.4, 0.15, 0.05);
+  effect.setting.loader.making *= left;
+  effect.setting.loader.cpu *= left;
+}
+
+void collate_plainly(const Effect& effect) {
+  const auto slow = std::ranges::max_element(effect.script.summary.stalls.loaders, {},
+                                             [](const analysis::LoaderStalls& stalls) { return stalls.handovers.wait; });
+  if (slow == effect.script.summary.stalls.loaders.end()) return;
+  const Nanos each = ratio(nanos(slow->handovers.wait), static_cast<double>(slow->handovers.count));
+  effect.setting.loader.handover *= std::min(1.0, effect.pick(4e6, 1.5e6, 0.5e6) / std::max(each, 1.0));
+}
+
+void set_cores(const Effect& effect) {
+  const double cores = effect.change.amount / effect.script.ranks_on_host;
+  effect.setting.cores = cores;
+  uncrowd(effect);
+  // Threads that lose their cores take turns.
+  const double used = std::min<double>(effect.script.summary.setup.threads.value_or(1), effect.script.cores.value_or(cores));
+  for (const Activity activity : {Activity::kModel, Activity::kOptimizer})
+    effect.setting.host[activity] *= std::pow(std::max(1.0, used / cores), effect.pick(1, 0.7, 0.4));
+}
+
+}  // namespace stoker::replay

@@ -1,0 +1,88 @@
+#include "replay/prediction.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "replay/effects/effects.h"
+#include "replay/limits.h"
+
+namespace stoker::replay {
+namespace {
+
+// The work that stays does not keep its pace exactly: caches, clocks and contention change around
+// it. Two runs of one job differ by about this much, as a logarithm, for such reasons.
+constexpr double kDrift = 0.16;
+// A change has all of that drift once it alters this share of the step, and a smaller one its part.
+constexpr double kShareForAllDrift = 0.4;
+
+struct Outcome {
+  Nanos step = 0;
+  Nanos for_same_samples = 0;
+  Times path;
+  bool lacks_cores = false;
+};
+
+Outcome outcome_of(const ReplayedRun& run, const changes::Changes& changes, Outlook outlook, bool with_path) {
+  Outcome outcome;
+  for (std::size_t i = 0; i < run.scenes.size(); ++i) {
+    const Scene& scene = run.scenes[i];
+    const Scenario scenario = scenario_for(scene, changes, outlook);
+    const StepTime step = time_step(scene, scenario, run.unchanged[i], with_path);
+    const double weight = run.weight_of(scene);
+    outcome.lacks_cores = outcome.lacks_cores || step.lacks_cores;
+    outcome.step += weight * step.whole;
+    outcome.for_same_samples += weight * step.whole / scenario.samples / scenario.ranks.front().copies;
+    for (const Activity activity : kEvery<Activity>) outcome.path[activity] += weight * step.path.time[activity];
+  }
+  return outcome;
+}
+
+}  // namespace
+
+Bottleneck bottleneck_of(const Times& path) {
+  const Activity most = *std::ranges::max_element(kEvery<Activity>, {}, [&](Activity activity) { return path[activity]; });
+  Nanos all = 0;
+  for (const Nanos part : path.values) all += part;
+  return {most, std::min(1.0, ratio(path[most], all))};
+}
+
+std::optional<std::string> obstacle_to(const ReplayedRun& run, const changes::Changes& changes) {
+  for (const changes::Change& change : changes) {
+    if (std::optional<std::string> obstacle = obstacle_to(run, changes, change)) return obstacle;
+  }
+  return std::nullopt;
+}
+
+double likely_speedup(const ReplayedRun& run, const changes::Changes& changes) {
+  if (!run.baseline || obstacle_to(run, changes)) return 1;
+  return run.baseline->step / outcome_of(run, changes, Outlook::kLikely, false).for_same_samples;
+}
+
+std::optional<Prediction> predict(const ReplayedRun& run, const changes::Changes& changes) {
+  if (!run.baseline || obstacle_to(run, changes)) return std::nullopt;
+  const Baseline& baseline = *run.baseline;
+  const Outcome likely = outcome_of(run, changes, Outlook::kLikely, true);
+  const double speedup = baseline.step / likely.for_same_samples;
+  const auto distance = [&](Outlook outlook) {
+    return std::log(likely.for_same_samples / outcome_of(run, changes, outlook, false).for_same_samples);
+  };
+  const auto [down, up] = std::ranges::minmax({distance(Outlook::kWorst), 0.0, distance(Outlook::kBest)});
+  const double altered = 1 - std::min(speedup, 1 / speedup);
+  const double misfit = std::abs(share(baseline.replayed, baseline.measured) - 1);
+  const double drift = std::hypot(kDrift, misfit) * std::min(1.0, altered / kShareForAllDrift);
+  // In the measured step's terms, so that the figures beside it agree.
+  const double fit = share(baseline.measured, baseline.replayed);
+  Prediction prediction{.speedup = speedup,
+                        .low = speedup / std::exp(std::hypot(down, drift)),
+                        .high = speedup * std::exp(std::hypot(up, drift)),
+                        .step_before = duration_of(baseline.step * fit),
+                        .step_after = duration_of(likely.step * fit),
+                        .left = bottleneck_of(likely.path), .lacks_cores = likely.lacks_cores};
+  for (const changes::Change& change : changes) {
+    const std::optional<std::string> assumption = assumption_of(run, change);
+    if (assumption && std::ranges::count(prediction.assumptions, *assumption) == 0) prediction.assumptions.push_back(*assumption);
+  }
+  return prediction;
+}
+
+}  // namespace stoker::replay

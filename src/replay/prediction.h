@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "changes/change.h"
+#include "replay/run.h"
+
+namespace stoker::replay {
+
+/// What takes most of a step's critical path.
+struct Bottleneck {
+  Activity activity = Activity::kUnexplained;
+  double share = 0;
+};
+
+Bottleneck bottleneck_of(const Times& path);
+
+/// A speed-up is old time over new time for the same samples.
+struct Prediction {
+  double speedup = 1;
+  double low = 1;
+  double high = 1;
+  Duration step_before{};  ///< With a step's share of evaluation and of the first batch.
+  Duration step_after{};
+  Bottleneck left;
+  bool lacks_cores = false;  ///< The step is as long as its cores need for the loop and the workers.
+  std::vector<std::string> assumptions;  ///< Why the range is as wide as it is.
+};
+
+/// The first reason for which `changes` have no prediction.
+std::optional<std::string> obstacle_to(const ReplayedRun& run, const changes::Changes& changes);
+
+/// Nothing if there is an obstacle.
+std::optional<Prediction> predict(const ReplayedRun& run, const changes::Changes& changes);
+
+/// The likely speed-up alone, in a fifth of the time; 1 if there is an obstacle.
+double likely_speedup(const ReplayedRun& run, const changes::Changes& changes);
+
+}  // namespace stoker::replay

@@ -1,0 +1,132 @@
+#include "replay/script_writer.h"
+
+#include <algorithm>
+
+#include "analysis/totals.h"
+#include "base/statistics.h"
+#include "replay/gpu_walk.h"
+
+namespace stoker::replay {
+namespace {
+
+using namespace std::chrono_literals;
+using analysis::IdleCause;
+
+// Receiving a few plain tensors from a worker takes up to this long.
+constexpr Duration kLongestHandover = 4ms;
+// A fetch that takes this many handovers has waited for its batch.
+constexpr double kWaitingHandovers = 2;
+
+std::optional<std::string> why_not(const analysis::AnalysedRank& analysed) {
+  const Rank& rank = analysed.rank();
+  if (rank.gpus.empty() && (rank.setup.uses_cuda == true || analysed.launches_without_work() > 0))
+    return "the GPU's work is not in this input";
+  if (!rank.gpus.empty() && !analysed.shows_gpu_work()) return "most of the GPU's work is missing from this input";
+  if (rank.threads.empty()) return "this input does not show the host";
+  return std::nullopt;
+}
+
+/// Tells receiving a batch from waiting for it. How long workers took is learned by playing.
+void split_fetches(Script& script) {
+  for (std::uint32_t index = 0; index < script.loaders.size(); ++index) {
+    std::vector<Fetch*> fetches;
+    std::vector<Duration> ready;
+    std::vector<Duration> all;
+    for (Action& action : script.actions) {
+      auto* const fetch = std::get_if<Fetch>(&action);
+      if (fetch == nullptr || fetch->loader != index) continue;
+      fetches.push_back(fetch);
+      all.push_back(duration_of(fetch->measured));
+      if (!fetch->waited) ready.push_back(all.back());
+    }
+    const Nanos usual = nanos(median(ready).value_or(std::min(quantile(all, 0.25).value_or(0ns), kLongestHandover / 4)));
+    for (Fetch* const fetch : fetches) {
+      fetch->waited = script.loaders[index].has_workers && fetch->waited && fetch->measured > kWaitingHandovers * usual;
+      if (!script.loaders[index].has_workers) {
+        fetch->making = fetch->measured;
+      } else {
+        fetch->handover = fetch->waited ? usual : fetch->measured;
+      }
+    }
+  }
+}
+
+Times stalls_by_activity(const analysis::Stalls& stalls, double steps) {
+  Times lost;
+  for (const analysis::LoaderStalls& loader : stalls.loaders) lost[Activity::kData] += nanos(loader.batches.lost) / steps;
+  for (const analysis::Pauses& saves : stalls.saves) lost[Activity::kCheckpoint] += nanos(saves.cost.lost) / steps;
+  for (const analysis::Pauses& pauses : stalls.collections) lost[Activity::kGc] += nanos(pauses.cost.lost) / steps;
+  return lost;
+}
+
+/// What happens too seldom for a sample of the steps to hold its due.
+void correct_sample(const analysis::AnalysedRank& analysed, const StepSample& sample, double steps, Script& script) {
+  const analysis::RankSummary& summary = script.summary;
+  const Times whole = stalls_by_activity(summary.stalls, steps);
+  const Times held = stalls_by_activity(analysis::find_stalls(analysed, sample.parts), script.step_count());
+  for (const Activity activity : {Activity::kData, Activity::kCheckpoint, Activity::kGc})
+    script.outside[activity] = whole[activity] - held[activity];
+
+  if (const std::optional<analysis::GpuLedger> gpu = analysis::mean_steady_gpu({&summary, 1})) {
+    Nanos idle = 0;
+    for (const Interval part : sample.parts.intervals())
+      idle += nanos(analysed.gpus().front().ledger(part).idle_by_cause[IdleCause::kHost]);
+    script.outside[Activity::kOwnCode] = nanos(gpu->idle_by_cause[IdleCause::kHost]) / steps - idle / script.step_count();
+  } else if (summary.steady_time) {
+    const auto mean_of = [&](PhaseKind kind) { return nanos(summary.steady_time->time[kind].value_or(0ns)) / steps; };
+    const Times own = script.totals();
+    script.outside[Activity::kModel] = mean_of(PhaseKind::kForward) + mean_of(PhaseKind::kBackward) - own[Activity::kModel];
+    script.outside[Activity::kOptimizer] = mean_of(PhaseKind::kOptimizer) - own[Activity::kOptimizer];
+    script.outside[Activity::kOwnCode] = mean_of(PhaseKind::kOther) - own[Activity::kOwnCode];
+  }
+}
+
+void add_outside(const analysis::AnalysedRank& analysed, const StepSample& sample, Script& script) {
+  const analysis::Stalls& stalls = script.summary.stalls;
+  const double steps = std::max(1.0, static_cast<double>(stalls.steps));
+  if (!sample.whole) correct_sample(analysed, sample, steps, script);
+  script.outside[Activity::kEvaluation] = nanos(stalls.evaluation) / steps;
+  for (const analysis::LoaderStalls& loader : stalls.loaders) {
+    if (loader.restarts.count == 0) continue;
+    const Nanos lost = nanos(loader.restarts.lost) / steps;
+    script.outside[Activity::kRestart] += lost;
+    if (loader.batches.count == 0) script.restarts_in_evaluation += lost;
+  }
+  script.restarts_in_evaluation = std::min(script.restarts_in_evaluation, script.outside[Activity::kEvaluation]);
+  script.outside[Activity::kEvaluation] -= script.restarts_in_evaluation;
+
+  const std::vector<analysis::Step>& all = analysed.steps().all;
+  if (analysed.rank().covers_start && !all.empty() && all.front().number == 0 && !all.front().steady)
+    script.first_batch = nanos(analysed.host().ledger(all.front().time).time[PhaseKind::kData].value_or(0ns)) / steps;
+  script.passes = static_cast<double>(std::ranges::count_if(script.actions, [](const Action& action) {
+                    return std::holds_alternative<NewPass>(action);
+                  })) / script.step_count();
+}
+
+}  // namespace
+
+std::variant<Script, std::string> write_script(const analysis::AnalysedRank& analysed,
+                                               const analysis::RankSummary& summary) {
+  if (std::optional<std::string> reason = why_not(analysed)) return *reason;
+  const Rank& rank = analysed.rank();
+  const StepSample sample = sample_steps(analysed);
+  if (sample.parts.empty())
+    return rank.windows.empty() ? "this input has no steady step" : "the GPU was not traced for a whole steady step";
+  const std::optional<GpuEvents> events = gather_gpu_events(analysed, sample.parts);
+  if (!events) return "the steps use more than " + std::to_string(kMostStreams) + " streams";
+
+  Script script{.summary = summary};
+  if (!rank.gpus.empty()) script.peaks = devices::peaks_of(rank.gpus.front().name.value_or(""), rank.gpus.front().memory_bytes);
+  OriginFinder origins;
+  GpuWalk{analysed, sample, *events, script, origins}.run();
+  script.origins = std::move(origins).finish(rank, script.step_count());
+  split_fetches(script);
+  mark_chains(script);
+  add_outside(analysed, sample, script);
+  script.measured = summary.steps.mean ? nanos(*summary.steps.mean) + (summary.steps.timed_on_gpu ? 0 : nanos(sample.between) / script.step_count())
+                                       : nanos(sample.parts.total());
+  script.actions.shrink_to_fit();
+  return script;
+}
+
+}  // namespace stoker::replay
