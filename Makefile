@@ -74,6 +74,8 @@ bench: install .venv/bench.stamp build/hta/stamp
 	.venv/bin/python bench/recording_overhead.py
 	.venv/bin/python bench/analysis_speed.py
 	.venv/bin/python bench/hta_differences.py
+	.venv/bin/python bench/replay_assumptions.py
+	.venv/bin/python bench/prediction_accuracy.py
 
 # Needs Clang 16 or later with its libFuzzer. What it finds is left in build/fuzz/found/.
 FUZZ_CXX ?= clang++

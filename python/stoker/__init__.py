@@ -12,7 +12,21 @@ from importlib.metadata import version
 from ._analyze import StokerError, analyze
 from ._marks import metric, step
 from ._marks import range as range
-from ._results import Analysis, Counts, Finding, Gpu, HostTime, Notice, Rank, Site, Source, Steps
+from ._results import (
+    Analysis,
+    Counts,
+    Finding,
+    Gpu,
+    HostTime,
+    Notice,
+    PlanStep,
+    Prediction,
+    Rank,
+    Site,
+    Source,
+    Steps,
+    WhatIf,
+)
 from ._table import Table
 
 __version__ = version("stoker")
@@ -24,12 +38,15 @@ __all__ = [
     "Gpu",
     "HostTime",
     "Notice",
+    "PlanStep",
+    "Prediction",
     "Rank",
     "Site",
     "Source",
     "Steps",
     "StokerError",
     "Table",
+    "WhatIf",
     "analyze",
     "metric",
     "step",

@@ -89,6 +89,17 @@ class Site:
 
 
 @dataclass(frozen=True)
+class Prediction:
+    """Old time over new time for the same samples, with its range."""
+
+    speedup: float
+    low: float
+    high: float
+    bottleneck: str
+    """What would then take most of a step."""
+
+
+@dataclass(frozen=True)
 class Finding:
     id: str
     title: str
@@ -98,6 +109,22 @@ class Finding:
     fix: str
     lost_us: float
     lost_percent: float
+    predicted: Prediction | None = None
+
+
+@dataclass(frozen=True)
+class PlanStep:
+    id: str
+    fix: str
+    predicted: Prediction
+    """With all the steps before it."""
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    question: str
+    predicted: Prediction | None
+    why: str
 
 
 @dataclass(frozen=True)
@@ -111,11 +138,18 @@ class Analysis:
     """Each view by its name, and also "ranks" and "gpus" with a row for each."""
     json: dict[str, Any] = field(repr=False)
     """All that `stoker analyze --json` prints."""
+    plan: list[PlanStep] = field(default_factory=list, repr=False)
+    what_if: list[WhatIf] = field(default_factory=list, repr=False)
 
 
 def _build(kind: type[T], data: dict[str, Any], **parts: Any) -> T:
     names = [item.name for item in fields(kind)]  # type: ignore[arg-type]
     return kind(**{name: parts[name] if name in parts else data[name] for name in names})
+
+
+def _predicting(kind: type[T], data: dict[str, Any], **parts: Any) -> T:
+    predicted = data["predicted"] and _build(Prediction, data["predicted"])
+    return _build(kind, data, predicted=predicted, **parts)
 
 
 def _rank(data: dict[str, Any]) -> Rank:
@@ -162,10 +196,12 @@ def analysis_from(data: dict[str, Any]) -> Analysis:
         source=_build(Source, data["source"]),
         warnings=[_build(Notice, warning) for warning in data["warnings"]],
         findings=[
-            _build(Finding, finding, where=[_build(Site, site) for site in finding["where"]])
+            _predicting(Finding, finding, where=[_build(Site, site) for site in finding["where"]])
             for finding in data["findings"]
         ],
         ranks=ranks,
         tables=tables,
         json=data,
+        plan=[_predicting(PlanStep, step) for step in data["plan"]],
+        what_if=[_predicting(WhatIf, answer) for answer in data["what_if"]],
     )

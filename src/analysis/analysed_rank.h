@@ -36,7 +36,9 @@ class AnalysedRank {
     return launches_[thread];
   }
   /// See `IdleCauses::doings_of`. Empty for a thread that launched nothing.
-  [[nodiscard]] const Timeline<IdleCause>& doings(std::size_t thread) const { return doings_[thread]; }
+  [[nodiscard]] const Timeline<IdleCause>& doings(std::size_t thread) const {
+    return doings_[thread];
+  }
   /// The rank's first event, which views count time from.
   [[nodiscard]] Instant origin() const { return origin_; }
 

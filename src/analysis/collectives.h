@@ -10,7 +10,8 @@
 
 namespace stoker::analysis {
 
-/// Tells what a collective's kernel does: "all_reduce", "all_gather" and so on, or empty for unknown.
+/// Tells what a collective's kernel does: "all_reduce", "all_gather" and so on, or empty for
+/// unknown.
 class CollectiveKinds {
  public:
   explicit CollectiveKinds(const Rank& rank);

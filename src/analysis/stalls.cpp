@@ -234,9 +234,11 @@ Stalls find_stalls(const AnalysedRank& analysed, const IntervalSet& parts) {
   add_summed(analysed.steps(), stalls);
   saving_steps.erase(std::nullopt);
   const bool all_known = saving_steps.size() > 1 && analysed.steps().summed.empty();
-  const std::size_t steps = all_known ? saving_steps.rbegin()->value() - saving_steps.begin()->value() : stalls.steps;
+  const std::size_t steps =
+      all_known ? saving_steps.rbegin()->value() - saving_steps.begin()->value() : stalls.steps;
   const std::size_t intervals = all_known ? saving_steps.size() - 1 : stalls.steps_with_saves;
-  stalls.steps_between_saves = static_cast<double>(steps) / static_cast<double>(std::max<std::size_t>(intervals, 1));
+  stalls.steps_between_saves =
+      static_cast<double>(steps) / static_cast<double>(std::max<std::size_t>(intervals, 1));
   return stalls;
 }
 

@@ -36,8 +36,8 @@ struct LoaderStalls {
   Duration batch_cpu{};      ///< The training thread's CPU time within `batches.wait`.
   Cost restarts;             ///< What persistent workers would save, in evaluation too.
   Duration evaluation_wait{};
-  Duration making{};  ///< One batch, by one worker. An estimate.
-  Duration cycle{};   ///< From one batch to the next.
+  Duration making{};                     ///< One batch, by one worker. An estimate.
+  Duration cycle{};                      ///< From one batch to the next.
   bool iterates_for_each_batch = false;  ///< As `next(iter(loader))` does.
   bool made_anew = false;                ///< The loader itself is made again for each pass.
 };

@@ -117,8 +117,9 @@ bool windows_are_fair(const AnalysedRank& analysed) {
 GpuSummary summarise_gpu(const AnalysedRank& analysed, const GpuTimeline& timeline,
                          const RankSummary& host) {
   GpuSummary summary{.index = timeline.gpu->index, .name = timeline.gpu->name};
-  summary.sensors = sensors_of(analysed.rank(), *timeline.gpu,
-                               analysed.steps().all.empty() ? kAllTime : analysed.steps().steady_time().hull());
+  summary.sensors =
+      sensors_of(analysed.rank(), *timeline.gpu,
+                 analysed.steps().all.empty() ? kAllTime : analysed.steps().steady_time().hull());
   if (timeline.gpu->ops.empty()) return summary;
   summary.ledger = timeline.ledger(analysed.work_of(timeline, analysed.window()));
   const FairSample sample = fair_sample(analysed, timeline);
@@ -132,7 +133,8 @@ void read_names(const Rank& rank, RankSummary& summary) {
   summary.is_pytorch = rank.setup.threads.has_value();
   for (NameId id = 0; id < rank.names.size(); ++id) {
     const std::string_view name = rank.names[id];
-    summary.is_pytorch = summary.is_pytorch || name.starts_with("aten::") || contains_any(name.substr(0, 40), {"at::native", "_ZN2at6native"});
+    summary.is_pytorch = summary.is_pytorch || name.starts_with("aten::") ||
+                         contains_any(name.substr(0, 40), {"at::native", "_ZN2at6native"});
     if (name == "DataParallel.forward") summary.setup.data_parallel = true;
   }
 }

@@ -19,7 +19,9 @@ class Counters {
     return counter == nullptr ? std::nullopt : mean_of(*counter, window_);
   }
   [[nodiscard]] std::optional<double> most(std::string_view name) const { return extreme(name, 1); }
-  [[nodiscard]] std::optional<double> least(std::string_view name) const { return extreme(name, -1); }
+  [[nodiscard]] std::optional<double> least(std::string_view name) const {
+    return extreme(name, -1);
+  }
 
  private:
   // A job's own metric may have the name of a sampled one.
@@ -34,7 +36,9 @@ class Counters {
   [[nodiscard]] std::optional<double> extreme(std::string_view name, int sign) const {
     const Counter* const counter = find(name);
     if (counter == nullptr) return std::nullopt;
-    return std::ranges::max(counter->points, {}, [&](const Counter::Point& p) { return sign * p.value; }).value;
+    return std::ranges::max(counter->points, {},
+                            [&](const Counter::Point& p) { return sign * p.value; })
+        .value;
   }
 
   const Rank* rank_;
@@ -83,8 +87,9 @@ ProcessUsage process_usage_of(const Rank& rank, Interval window) {
                      .peak_memory_bytes = process.most(devices::kResidentMemory.name),
                      .free_memory_bytes = host.least("available memory")};
   if (const std::optional<double> limit = host.least("cgroup memory limit")) {
-    const double held =
-        Counters{rank, std::nullopt, kJobPrefix, window}.most(devices::kResidentMemory.name).value_or(0);
+    const double held = Counters{rank, std::nullopt, kJobPrefix, window}
+                            .most(devices::kResidentMemory.name)
+                            .value_or(0);
     usage.free_memory_bytes = std::min(*limit - held, usage.free_memory_bytes.value_or(*limit));
   }
   return usage;
@@ -101,7 +106,8 @@ GpuSensors sensors_of(const Rank& rank, const Gpu& gpu, Interval window) {
           .limit_watts = own.mean("power limit"),
           .highest_limit_watts = own.most("highest power limit"),
           .temperature_celsius = own.mean("temperature"),
-          .memory_bytes = gpu.memory_bytes ? static_cast<double>(*gpu.memory_bytes) : own.most("total memory"),
+          .memory_bytes =
+              gpu.memory_bytes ? static_cast<double>(*gpu.memory_bytes) : own.most("total memory"),
           .peak_bytes = std::max(own.most("peak memory allocated"), own.most(kMemoryAllocated)),
           .resting_bytes = recorded_rest ? recorded_rest : own.least(kMemoryAllocated)};
 }

@@ -29,7 +29,7 @@ enum class Knob : std::uint8_t {
   kCheckpointsRarer,
   kEvaluationRarer,
   kGcFreeze,
-  kPrecision,  ///< `text`: "fp32", "tf32", "fp16", "bf16" or "fp8".
+  kPrecision,        ///< `text`: "fp32", "tf32", "fp16", "bf16" or "fp8".
   kSinglePrecision,  ///< In place of double.
   kHalveBytes,
   kFuse,
@@ -40,22 +40,52 @@ enum class Knob : std::uint8_t {
   kCompressGradients,
   kDealEvenly,  ///< Every rank's batches cost the same.
   kLevelRanks,  ///< `ranks` become as fast as the others.
+  kStartTogether,
   kDistributed,
   kClockTimes,  ///< On `ranks`.
-  kGpu,     ///< `text` names it.
-  kGpus,    ///< `amount` of them, each with the batch that one has now.
-  kKernel,  ///< Those that match `text` run `amount` times as fast.
-  kRank,    ///< `ranks` run `amount` times as fast.
+  kGpu,         ///< `text` names it.
+  kGpus,        ///< `amount` of them, each with the batch that one has now.
+  kKernel,      ///< Those that match `text` run `amount` times as fast.
+  kRank,        ///< `ranks` run `amount` times as fast.
   kLast = kRank,
 };
 
-inline constexpr EnumMap<Knob, std::string_view> kKnobNames{
-    {"workers", "workers_times", "persistent_workers", "keep_iterator", "whole_batches",
-     "plain_batches", "cores", "threads", "batch", "batch_times", "pin_memory", "defer_syncs",
-     "keep_allocations", "cuda_graphs", "own_code_rarer", "checkpoints_rarer", "evaluation_rarer",
-     "gc_freeze", "precision", "single_precision", "halve_bytes", "fuse", "channels_last", "fused_optimizer", "fill_gpu",
-     "exchanges_rarer", "compress_gradients", "deal_evenly", "level_ranks", "distributed",
-     "clock_times", "gpu", "gpus", "kernel", "rank"}};
+inline constexpr EnumMap<Knob, std::string_view> kKnobNames{{"workers",
+                                                             "workers_times",
+                                                             "persistent_workers",
+                                                             "keep_iterator",
+                                                             "whole_batches",
+                                                             "plain_batches",
+                                                             "cores",
+                                                             "threads",
+                                                             "batch",
+                                                             "batch_times",
+                                                             "pin_memory",
+                                                             "defer_syncs",
+                                                             "keep_allocations",
+                                                             "cuda_graphs",
+                                                             "own_code_rarer",
+                                                             "checkpoints_rarer",
+                                                             "evaluation_rarer",
+                                                             "gc_freeze",
+                                                             "precision",
+                                                             "single_precision",
+                                                             "halve_bytes",
+                                                             "fuse",
+                                                             "channels_last",
+                                                             "fused_optimizer",
+                                                             "fill_gpu",
+                                                             "exchanges_rarer",
+                                                             "compress_gradients",
+                                                             "deal_evenly",
+                                                             "level_ranks",
+                                                             "start_together",
+                                                             "distributed",
+                                                             "clock_times",
+                                                             "gpu",
+                                                             "gpus",
+                                                             "kernel",
+                                                             "rank"}};
 
 struct Change {
   Knob knob;

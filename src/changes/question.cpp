@@ -50,7 +50,8 @@ std::optional<double> number_in(std::string_view text) {
   double number = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
   const bool whole_text = error == std::errc{} && end == digits.data() + digits.size();
-  return whole_text && number >= 0 && number <= kMostOfAnything ? std::optional{number} : std::nullopt;
+  return whole_text && number >= 0 && number <= kMostOfAnything ? std::optional{number}
+                                                                : std::nullopt;
 }
 
 std::optional<double> factor_in(std::string_view text) {
@@ -137,12 +138,15 @@ Question parse_question(std::string_view text) {
   do {  // NOLINT(*-avoid-do-while): empty text has to be refused too.
     const std::size_t end = end_of_setting(text);
     const std::string_view setting = text.substr(0, end);
-    const Change change = parse_setting(trimmed(setting.substr(0, setting.find_last_not_of(",; ") + 1)));
+    const Change change =
+        parse_setting(trimmed(setting.substr(0, setting.find_last_not_of(",; ") + 1)));
     const bool repeats = std::ranges::any_of(question.changes, [&](const Change& other) {
       return without_factor(other.knob) == without_factor(change.knob) &&
-             (other.text == change.text || (change.knob != Knob::kKernel && change.knob != Knob::kRank));
+             (other.text == change.text ||
+              (change.knob != Knob::kKernel && change.knob != Knob::kRank));
     });
-    if (repeats) refuse(question.text, "it sets one thing twice; give each question its own --what-if");
+    if (repeats)
+      refuse(question.text, "it sets one thing twice; give each question its own --what-if");
     question.changes.push_back(change);
     text.remove_prefix(std::min(end + 1, text.size()));
   } while (!text.empty());

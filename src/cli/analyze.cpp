@@ -35,8 +35,10 @@ diagnose::Wishes wishes_of(const AnalyzeFlags& flags) {
   diagnose::Wishes wishes{.all = flags.all};
   if (flags.price) wishes.price = diagnose::parse_price(*flags.price);
   for (const std::string& text : flags.questions) {
-    for (const changes::Change& change : wishes.questions.emplace_back(changes::parse_question(text)).changes) {
-      if (change.knob != changes::Knob::kGpu || devices::peaks_of(change.text, std::nullopt)) continue;
+    for (const changes::Change& change :
+         wishes.questions.emplace_back(changes::parse_question(text)).changes) {
+      if (change.knob != changes::Knob::kGpu || devices::peaks_of(change.text, std::nullopt))
+        continue;
       throw Error{"--what-if: the peak rates of " + change.text + " are not known",
                   fmt::format("Those of these are: {}.", fmt::join(devices::known_gpus(), ", "))};
     }
@@ -58,7 +60,8 @@ int analyze_command(const AnalyzeFlags& flags) {
     return 0;
   }
   if (!wishes.questions.empty() || wishes.price)
-    throw Error{"--view shows tables only, and no answer to --what-if or --price", "Ask apart, or add --json."};
+    throw Error{"--view shows tables only, and no answer to --what-if or --price",
+                "Ask apart, or add --json."};
   const analysis::AnalysedRun run = analyse(inputs_or_latest(flags.input.paths), request);
   print_warnings(run);
   for (const analysis::Table& table : run.views) {

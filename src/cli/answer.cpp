@@ -4,9 +4,9 @@
 #include "import/files/discover.h"
 #include "import/import.h"
 #include "report/json.h"
+#include "report/terminal/advice.h"
 #include "report/terminal/explanation.h"
 #include "report/terminal/text_layout.h"
-#include "report/terminal/advice.h"
 
 namespace stoker::cli {
 
@@ -39,14 +39,14 @@ analysis::Request request_for(const InputFlags& flags, std::vector<std::string> 
 }
 
 analysis::AnalysedRun analyse(const std::vector<std::filesystem::path>& paths,
-                              analysis::Request request,
-                              const analysis::RankObserver& also) {
+                              analysis::Request request, const analysis::RankObserver& also) {
   analysis::RunAnalyser analyser{std::move(request)};
   Source source = import::read(paths, [&](const Rank& rank) { analyser.add(rank, also); });
   return std::move(analyser).finish(std::move(source));
 }
 
-replay::ReplayedRun analyse_and_replay(const std::vector<std::filesystem::path>& paths, analysis::Request request) {
+replay::ReplayedRun analyse_and_replay(const std::vector<std::filesystem::path>& paths,
+                                       analysis::Request request) {
   replay::RunReplayer replayer{std::move(request)};
   Source source = import::read(paths, [&](const Rank& rank) { replayer.add(rank); });
   return std::move(replayer).finish(std::move(source));
@@ -66,14 +66,17 @@ void print_warnings(const analysis::AnalysedRun& run) {
             report::warnings_text(run.source.warnings, report::Style::of(STDERR_FILENO)));
 }
 
-void print_answer(const replay::ReplayedRun& run, const diagnose::Wishes& wishes, bool json, int screen) {
+void print_answer(const replay::ReplayedRun& run, const diagnose::Wishes& wishes, bool json,
+                  int screen) {
   const diagnose::Diagnosis diagnosis = diagnose::diagnose(run, wishes);
   print_warnings(run);
   if (json) return print(STDOUT_FILENO, report::analysis_json(run, diagnosis));
   report::Style style = report::Style::of(screen);
   if (wishes.all) style.rows.reset();
-  if (wishes.all || wishes.questions.empty()) print(screen, report::explanation(run, diagnosis, style));
-  if (!wishes.questions.empty()) print(screen, (wishes.all ? "\n" : "") + report::answers_text(run, diagnosis, style));
+  if (wishes.all || wishes.questions.empty())
+    print(screen, report::explanation(run, diagnosis, style));
+  if (!wishes.questions.empty())
+    print(screen, (wishes.all ? "\n" : "") + report::answers_text(run, diagnosis, style));
 }
 
 void print(int fd, std::string_view text) {

@@ -17,10 +17,10 @@ std::vector<std::filesystem::path> inputs_or_latest(const std::vector<std::strin
 analysis::Request request_for(const InputFlags& flags, std::vector<std::string> views);
 
 analysis::AnalysedRun analyse(const std::vector<std::filesystem::path>& paths,
-                              analysis::Request request,
-                              const analysis::RankObserver& also = {});
+                              analysis::Request request, const analysis::RankObserver& also = {});
 
-replay::ReplayedRun analyse_and_replay(const std::vector<std::filesystem::path>& paths, analysis::Request request);
+replay::ReplayedRun analyse_and_replay(const std::vector<std::filesystem::path>& paths,
+                                       analysis::Request request);
 
 void print_warnings(const analysis::AnalysedRun& run);
 
@@ -28,7 +28,8 @@ void print_warnings(const analysis::AnalysedRun& run);
 std::vector<std::string> default_views(bool json);
 
 /// Warnings go to stderr; JSON to stdout, or else the explanation to `screen`.
-void print_answer(const replay::ReplayedRun& run, const diagnose::Wishes& wishes, bool json, int screen);
+void print_answer(const replay::ReplayedRun& run, const diagnose::Wishes& wishes, bool json,
+                  int screen);
 
 /// Throws `Error` if it cannot be written.
 void print(int fd, std::string_view text);

@@ -16,13 +16,18 @@ int explain_command(const ExplainFlags& flags) {
     std::erase_if(plain, [](char c) { return contains("-_ ", {&c, 1}); });
     return plain;
   };
-  if (!flags.id.empty()) std::erase_if(entries, [&](const report::ManualEntry& entry) { return spelled(entry.id) != spelled(flags.id); });
-  if (entries.empty()) throw Error{"there is no finding " + flags.id, "List them with: stoker explain"};
+  if (!flags.id.empty())
+    std::erase_if(entries, [&](const report::ManualEntry& entry) {
+      return spelled(entry.id) != spelled(flags.id);
+    });
+  if (entries.empty())
+    throw Error{"there is no finding " + flags.id, "List them with: stoker explain"};
   const report::Style style = report::Style::of(STDOUT_FILENO);
   if (flags.json) {
     print(STDOUT_FILENO, report::manual_json(entries));
   } else {
-    print(STDOUT_FILENO, flags.id.empty() ? report::manual_index(entries, style) : report::manual_page(entries.front(), style));
+    print(STDOUT_FILENO, flags.id.empty() ? report::manual_index(entries, style)
+                                          : report::manual_page(entries.front(), style));
   }
   return 0;
 }

@@ -114,10 +114,11 @@ int export_command(const ExportFlags& flags) {
   try {
     std::unique_ptr<exports::Exporter> exporter = exporter_for(flags, plan, staging.path());
     std::mutex mutex;
-    run = analyse(inputs, request, [&](const analysis::AnalysedRank& analysed, const analysis::RankSummary&) {
-      const std::scoped_lock lock{mutex};
-      exporter->add(analysed);
-    });
+    run = analyse(inputs, request,
+                  [&](const analysis::AnalysedRank& analysed, const analysis::RankSummary&) {
+                    const std::scoped_lock lock{mutex};
+                    exporter->add(analysed);
+                  });
     exporter->finish(run);
     exporter.reset();
     files = move_into_place(staging.path(), plan);

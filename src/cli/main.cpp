@@ -10,11 +10,11 @@
 #include "analysis/views/view.h"
 #include "base/file_descriptor.h"
 #include "base/text.h"
+#include "changes/question.h"
 #include "cli/commands.h"
 #include "launch/job.h"
 #include "report/terminal/text_layout.h"
 #include "wire/environment.h"
-#include "changes/question.h"
 
 namespace stoker::cli {
 namespace {
@@ -22,7 +22,9 @@ namespace {
 constexpr int kWrongUsageOrInput = 2;
 
 void add_price(CLI::App& command, std::optional<std::string>& price) {
-  command.add_option("--price", price, "What one GPU costs for an hour: shows what the run and its idle time cost")
+  command
+      .add_option("--price", price,
+                  "What one GPU costs for an hour: shows what the run and its idle time cost")
       ->type_name("PER_GPU_HOUR");
 }
 
@@ -94,8 +96,11 @@ CLI::App* add_analyze(CLI::App& app, AnalyzeFlags& flags) {
       ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
       ->type_name("N");
   analyze->add_flag("--all", flags.all, "Show every finding in full, also those worth under 2%");
-  analyze->add_option("--what-if", flags.questions,
-                      fmt::format("Predict a change: {}. Commas join changes, and the flag may be repeated", changes::kQuestionExamples))
+  analyze
+      ->add_option(
+          "--what-if", flags.questions,
+          fmt::format("Predict a change: {}. Commas join changes, and the flag may be repeated",
+                      changes::kQuestionExamples))
       ->allow_extra_args(false)
       ->type_name("CHANGE");
   add_price(*analyze, flags.price);
@@ -104,7 +109,8 @@ CLI::App* add_analyze(CLI::App& app, AnalyzeFlags& flags) {
 }
 
 CLI::App* add_explain(CLI::App& app, ExplainFlags& flags) {
-  CLI::App* explain = app.add_subcommand("explain", "Say how a finding is found and predicted, its fix and its risk");
+  CLI::App* explain = app.add_subcommand(
+      "explain", "Say how a finding is found and predicted, its fix and its risk");
   explain->footer("Example: stoker explain data-wait");
   explain->add_option("id", flags.id, "The finding (default: list them all)")->type_name("ID");
   explain->add_flag("--json", flags.json, "Print one JSON object");

@@ -63,8 +63,8 @@ launch::Ending record(const RunFlags& flags, launch::Command command,
 }
 
 /// Whatever goes wrong here, the job's exit status stands.
-void explain(const RunFlags& flags, const diagnose::Wishes& wishes, const launch::NewRecording& recording,
-             const launch::Ending& ending) {
+void explain(const RunFlags& flags, const diagnose::Wishes& wishes,
+             const launch::NewRecording& recording, const launch::Ending& ending) {
   recording.finish(ending);
   try {
     if (recording.is_shared() && !flags.json && !wire::read_folder(recording.folder()).outcome) {

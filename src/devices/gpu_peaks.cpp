@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <string>
 #include <cctype>
+#include <string>
 
 #include "base/text.h"
 
@@ -69,7 +69,8 @@ std::vector<std::string> known_gpus() {
   std::vector<std::string> names;
   for (const Model& model : kModels) {
     if (!model.variant.empty()) continue;
-    for (char& letter : names.emplace_back(model.word)) letter = static_cast<char>(std::toupper(letter));
+    for (char& letter : names.emplace_back(model.word))
+      letter = static_cast<char>(std::toupper(letter));
   }
   return names;
 }

@@ -119,7 +119,8 @@ void ProcessTree::find_members() {
   }
 }
 
-std::optional<ProcessTree::Scheduling> ProcessTree::scheduling_since_last(int pid, Member& member) const {
+std::optional<ProcessTree::Scheduling> ProcessTree::scheduling_since_last(int pid,
+                                                                          Member& member) const {
   const std::filesystem::path folder = proc_ / std::to_string(pid) / "task";
   Scheduling sum;
   std::map<std::string, Scheduling> threads;

@@ -31,7 +31,7 @@ class ProcessTree {
   struct Member {
     Rates rates;
     std::map<std::string, Scheduling> threads;
-    double faults_of_children = 0;            // Tells when it has waited for another.
+    double faults_of_children = 0;  // Tells when it has waited for another.
     bool is_new = true;
   };
 

@@ -13,13 +13,45 @@ namespace {
 // A loss with no fix to predict has to be this large to be worth reading.
 constexpr double kLeastUnpredictedShare = 0.05;
 
-constexpr std::array kRules{data_wait, worker_restart, pageable_copy, blocking_sync, allocation, launch_bound,
-                            small_batch, host_work, checkpoint, evaluation, gc_pause, cpu_oversubscribed,
-                            fp32_math, fp64_math, fp8_candidate, unfused_ops, memory_bound, low_occupancy,
-                            exposed_communication, straggler, data_parallel, throttled};
+constexpr std::array kRules{data_wait,
+                            worker_restart,
+                            pageable_copy,
+                            blocking_sync,
+                            allocation,
+                            launch_bound,
+                            small_batch,
+                            host_work,
+                            checkpoint,
+                            evaluation,
+                            gc_pause,
+                            cpu_oversubscribed,
+                            fp32_math,
+                            fp64_math,
+                            fp8_candidate,
+                            unfused_ops,
+                            memory_bound,
+                            low_occupancy,
+                            exposed_communication,
+                            straggler,
+                            data_parallel,
+                            throttled};
 
 bool is_shown(const Finding& finding) {
-  return !finding.ordinary && (finding.predicted ? finding.worth() >= kLeastSpeedup : finding.lost_share >= kLeastUnpredictedShare);
+  if (finding.ordinary) return false;
+  return finding.predicted ? finding.keeps_place || finding.worth() >= kLeastSpeedup
+                           : finding.lost_share >= kLeastUnpredictedShare;
+}
+
+void leave_stalls_their_gain(const ReplayedRun& run, std::vector<Finding>& findings) {
+  changes::Changes stalls_mended;
+  for (const Finding& finding : findings) {
+    if (finding.stalls && finding.predicted && is_shown(finding))
+      stalls_mended.insert(stalls_mended.end(), finding.changes.begin(), finding.changes.end());
+  }
+  for (Finding& finding : findings) {
+    if (finding.overlaps && finding.predicted && !stalls_mended.empty())
+      finding.predicted = replay::beside(run, *finding.predicted, finding.changes, stalls_mended);
+  }
 }
 
 std::vector<Finding> all_findings(const ReplayedRun& run) {
@@ -29,7 +61,8 @@ std::vector<Finding> all_findings(const ReplayedRun& run) {
     if (!finding || finding->changes.empty()) return;
     finding->predicted = replay::predict(run, finding->changes);
     if (!finding->predicted)
-      finding->unpredicted = {"There is no prediction: {}.", {replay::obstacle_to(run, finding->changes).value_or("")}};
+      finding->unpredicted = {"There is no prediction: {}.",
+                              {replay::obstacle_to(run, finding->changes).value_or("")}};
   });
   std::vector<Finding> findings;
   for (std::optional<Finding>& finding : found) {
@@ -38,11 +71,13 @@ std::vector<Finding> all_findings(const ReplayedRun& run) {
     };
     if (finding && std::ranges::none_of(found, covers)) findings.push_back(*finding);
   }
+  leave_stalls_their_gain(run, findings);
   std::ranges::stable_sort(findings, std::greater{}, &Finding::worth);
   return findings;
 }
 
-void give_verdict(const ReplayedRun& run, const std::vector<Finding>& findings, Diagnosis& diagnosis) {
+void give_verdict(const ReplayedRun& run, const std::vector<Finding>& findings,
+                  Diagnosis& diagnosis) {
   Verdict verdict = verdict_from_ledgers(run);
   const auto first = std::ranges::find_if(findings, is_shown);
   const auto speaker = std::ranges::max_element(findings, {}, [](const Finding& finding) {
@@ -52,12 +87,14 @@ void give_verdict(const ReplayedRun& run, const std::vector<Finding>& findings, 
     return is_shown(finding) && std::ranges::count(verdict.answered_by, finding.id) > 0;
   };
   if (speaker != findings.end() && is_shown(*speaker) && speaker->verdict &&
-      (answers_verdict(*speaker) || speaker->lost_share >= std::max(verdict.lost_share, speaker == first ? 0 : kNotableShare))) {
+      (answers_verdict(*speaker) ||
+       speaker->lost_share >= std::max(verdict.lost_share, speaker == first ? 0 : kNotableShare))) {
     diagnosis.verdict = speaker->verdict.value();
     return;
   }
   diagnosis.verdict = std::move(verdict.text);
-  const bool answered = verdict.lost_share == 0 ? first != findings.end() : std::ranges::any_of(findings, answers_verdict);
+  const bool answered = verdict.lost_share == 0 ? first != findings.end()
+                                                : std::ranges::any_of(findings, answers_verdict);
   if (!answered) diagnosis.next = std::move(verdict.next);
 }
 
@@ -68,9 +105,13 @@ Diagnosis diagnose(const ReplayedRun& run, const Wishes& wishes) {
   give_verdict(run, diagnosis.findings, diagnosis);
   diagnosis.plan = make_plan(run, diagnosis.findings);
   if (!wishes.all) diagnosis.hidden = std::erase_if(diagnosis.findings, std::not_fn(is_shown));
-  for (const changes::Question& question : wishes.questions) diagnosis.answers.push_back(answer(run, question));
+  for (const changes::Question& question : wishes.questions)
+    diagnosis.answers.push_back(answer(run, question));
   if (wishes.price)
-    diagnosis.bill = make_bill(run, *wishes.price, diagnosis.plan.empty() ? std::nullopt : std::optional{diagnosis.plan.back().so_far.speedup});
+    diagnosis.bill =
+        make_bill(run, *wishes.price,
+                  diagnosis.plan.empty() ? std::nullopt
+                                         : std::optional{diagnosis.plan.back().so_far.speedup});
   return diagnosis;
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
-#include <optional>
 
 #include "base/time.h"
 #include "model/phase.h"
@@ -66,6 +66,10 @@ struct Finding {
   Sentence unpredicted;  ///< What is said in place of a prediction; may be empty.
   /// Every job has this much of it, so it is shown only when all are asked for.
   bool ordinary = false;
+  bool stalls = false;  ///< The host does something else than feed the GPU.
+  /// Its fix lets the host run ahead, which would hide such stalls too. That gain is theirs.
+  bool overlaps = false;
+  bool keeps_place = false;  ///< Its loss is so plain to see that even a small gain is news.
   std::vector<std::string_view> covers;  ///< Findings that would name the same cause again.
 
   /// What it is ranked by: its prediction or, without one, the time that it loses.

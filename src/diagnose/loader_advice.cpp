@@ -41,7 +41,9 @@ double workers_to_keep_up(const RankSummary& rank, const LoaderStalls& stalls) {
 }
 
 double ranks_beside(const ReplayedRun& run, const RankSummary& rank) {
-  return rank.world_size ? static_cast<double>(std::ranges::count(run.ranks, rank.host, &RankSummary::host)) : 1;
+  return rank.world_size
+             ? static_cast<double>(std::ranges::count(run.ranks, rank.host, &RankSummary::host))
+             : 1;
 }
 
 /// This rank's share of its host's cores, less those that the model itself keeps busy.
@@ -52,9 +54,11 @@ std::optional<double> cores_for_workers(const ReplayedRun& run, const RankSummar
 }
 
 void advise_workers(const LoaderStalls& stalls, double workers, Finding& finding) {
-  finding.fix += {"DataLoader(..., num_workers={}, persistent_workers=True)", {std::to_string(std::llround(workers))}};
+  finding.fix += {"DataLoader(..., num_workers={}, persistent_workers=True)",
+                  {std::to_string(std::llround(workers))}};
   if (stalls.loader.iterable == true && !stalls.loader.has_workers) {
-    finding.fix += {". Each worker gets a copy of an iterable data set, so split it by get_worker_info()."};
+    finding.fix +=
+        {". Each worker gets a copy of an iterable data set, so split it by get_worker_info()."};
   }
   finding.changes.push_back({Knob::kWorkers, workers});
   finding.changes.push_back({Knob::kPersistentWorkers});
@@ -67,53 +71,75 @@ Sentence make_cheaper(const RankSummary& rank, const LoaderStalls& stalls) {
     code += {code.figures.empty() ? "{}" : " or {}", {site.function}};
   }
   if (const auto lines = slowest_lines(rank, stalls); !lines.empty())
-    code = {"line {} of {}", {std::to_string(lines.front().site.line), lines.front().site.function}};
+    code = {"line {} of {}",
+            {std::to_string(lines.front().site.line), lines.front().site.function}};
   return (Sentence{"Make "} += code) +=
-         {" cheaper: do once, before training, what is the same in every epoch, and the rest on whole batches."};
+         {" cheaper: do once, before training, what is the same in every epoch, and the rest on "
+          "whole batches."};
 }
 
-void advise_without_free_cores(const ReplayedRun& run, const RankSummary& rank, const LoaderStalls& stalls,
-                               double wanted, Finding& finding) {
+void advise_without_free_cores(const ReplayedRun& run, const RankSummary& rank,
+                               const LoaderStalls& stalls, double wanted, Finding& finding) {
   const double cores = std::floor(rank.setup.cores.value_or(1));
   const double own = std::floor(cores / ranks_beside(run, rank));
   const bool model_holds_cores = rank.setup.uses_cuda != true && rank.setup.threads > 1 && own > 1;
-  if (model_holds_cores && share(stalls.batches.lost, rank.stalls.window) > kLoaderDominates && stalls.loader.workers < own) {
+  if (model_holds_cores && share(stalls.batches.lost, rank.stalls.window) > kLoaderDominates &&
+      stalls.loader.workers < own) {
     const double threads = std::ceil(own / 4);
-    finding.fix = {"No core is free (of {}), so take from the model's: torch.set_num_threads({}), and ",
-                   {count(std::llround(cores)), std::to_string(std::llround(threads))}};
-    finding.changes = {{Knob::kThreads, threads}};
+    finding.fix +=
+        {"No core is free (of {}), so take from the model's: torch.set_num_threads({}), and ",
+         {count(std::llround(cores)), std::to_string(std::llround(threads))}};
+    finding.changes.push_back({Knob::kThreads, threads});
     return advise_workers(stalls, std::min(own, kMaxWorkers), finding);
   }
   finding.fix = make_cheaper(rank, stalls);
+  finding.changes.clear();
   finding.unpredicted = {"{} will not help here: no core is free (of {}).",
-                         {std::string{stalls.loader.has_workers ? "More workers" : "Workers"}, count(std::llround(cores))}};
-  const double enough = cores + (wanted - cores_for_workers(run, rank).value_or(0)) * ranks_beside(run, rank);
-  if (const auto with_cores = replay::predict(run, {{Knob::kCores, enough}, {Knob::kWorkers, wanted}, {Knob::kPersistentWorkers}})) {
+                         {std::string{stalls.loader.has_workers ? "More workers" : "Workers"},
+                          count(std::llround(cores))}};
+  const double enough =
+      cores + (wanted - cores_for_workers(run, rank).value_or(0)) * ranks_beside(run, rank);
+  if (const auto with_cores = replay::predict(
+          run, {{Knob::kCores, enough}, {Knob::kWorkers, wanted}, {Knob::kPersistentWorkers}})) {
     finding.unpredicted += {" With {} cores and num_workers={}: {} as fast.",
-                            {count(std::llround(enough)), std::to_string(std::llround(wanted)), Factor{with_cores->speedup}}};
+                            {count(std::llround(enough)), std::to_string(std::llround(wanted)),
+                             Factor{with_cores->speedup}}};
+    // Short waits that no number of cores would end are the handing over of batches.
+    if (too_quick_for_workers(stalls) && 1 - 1 / with_cores->speedup < finding.lost_share / 2)
+      finding.ordinary = true;
   }
 }
 
 /// Whether the cause has a better fix than workers.
-bool advise_otherwise(const RankSummary& rank, const LoaderStalls& stalls, Finding& finding) {
+bool advise_otherwise(const ReplayedRun& run, const RankSummary& rank, const LoaderStalls& stalls,
+                      Finding& finding) {
   const Loader& loader = stalls.loader;
   if (2 * lost_to_slow_handovers(stalls) > curable(stalls)) {
-    finding.fix = {"More workers will not help: the batches are ready, and the time goes into receiving them. "
-                   "Have collate_fn return a few large tensors, not many small ones or Python objects."};
+    finding.fix = {
+        "More workers will not help: the batches are ready, and the time goes into receiving them. "
+        "Have collate_fn return a few large tensors, not many small ones or Python objects."};
     finding.changes = {{Knob::kPlainBatches}};
-  } else if (stalls.iterates_for_each_batch) {
+  } else if (stalls.iterates_for_each_batch &&
+             (!run.baseline || 1 - 1 / replay::likely_speedup(run, {{Knob::kKeepIterator}}) >
+                                   finding.lost_share / 2)) {
     finding.fix = {std::string{kKeepTheIterator}};
     finding.changes = {{Knob::kKeepIterator}};
-  } else if (loader.dataset == "TensorDataset" && !loader.has_workers && loader.batch_size && stalls.code.empty()) {
-    finding.fix = {"The samples are in memory but are picked one by one. Take each batch at once: DataLoader(dataset, "
-                   "batch_size=None, sampler=BatchSampler(RandomSampler(dataset), {}, drop_last=False))",
-                   {std::to_string(*loader.batch_size)}};
+  } else if (loader.dataset == "TensorDataset" && !loader.has_workers && loader.batch_size &&
+             stalls.code.empty()) {
+    finding.fix = {
+        "The samples are in memory but are picked one by one. Take each batch at once: "
+        "DataLoader(dataset, "
+        "batch_size=None, sampler=BatchSampler(RandomSampler(dataset), {}, drop_last=False))",
+        {std::to_string(*loader.batch_size)}};
     finding.changes = {{Knob::kWholeBatches}};
-  } else if (too_quick_for_workers(stalls) && !loader.has_workers && cpu_share(rank, stalls).value_or(1) >= kWaitingCpuShare) {
+  } else if (too_quick_for_workers(stalls) && !loader.has_workers &&
+             cpu_share(rank, stalls).value_or(1) >= kWaitingCpuShare) {
     finding.fix = make_cheaper(rank, stalls);
-    finding.unpredicted = {"Workers will not help here: receiving a batch from one takes about as long."};
+    finding.unpredicted = {
+        "Workers will not help here: receiving a batch from one takes about as long."};
   } else if (!loader.workers && rank.has_cpu_time) {  // The job's own "data" range.
-    finding.fix = make_cheaper(rank, stalls) += {" Or prepare the next batch on another thread or process."};
+    finding.fix = make_cheaper(rank, stalls) +=
+        {" Or prepare the next batch on another thread or process."};
   }
   return !finding.fix.pattern.empty();
 }
@@ -147,17 +173,24 @@ std::vector<analysis::LineCost> slowest_lines(const RankSummary& rank, const Loa
   return lines;
 }
 
-void advise_on_loader(const ReplayedRun& run, const RankSummary& rank, const LoaderStalls& stalls, Finding& finding) {
-  if (advise_otherwise(rank, stalls, finding)) return;
+void advise_on_loader(const ReplayedRun& run, const RankSummary& rank, const LoaderStalls& stalls,
+                      Finding& finding) {
+  if (advise_otherwise(run, rank, stalls, finding)) return;
   const Loader& loader = stalls.loader;
+  if (stalls.iterates_for_each_batch) {
+    finding.fix = {
+        "Each pass gives one batch, so none is made ahead. Read them all in one pass, and: "};
+    finding.changes = {{Knob::kKeepIterator}};
+  }
   // One to spare, since batches do not all take equally long.
   const double needed = workers_to_keep_up(rank, stalls) + 1;
   if (!loader.workers) {
     const double times = std::clamp(needed, 2.0, kMaxWorkers);
-    finding.fix = {"Give the DataLoader {} times as many workers (num_workers), if the machine has the "
-                   "cores. Otherwise make each sample cheaper, or decode on the GPU, as DALI does.",
-                   {count(std::llround(times))}};
-    finding.changes = {{Knob::kWorkersTimes, times}};
+    finding.fix +=
+        {"Give the DataLoader {} times as many workers (num_workers), if the machine has the "
+         "cores. Otherwise make each sample cheaper, or decode on the GPU, as DALI does.",
+         {count(std::llround(times))}};
+    finding.changes.push_back({Knob::kWorkersTimes, times});
     return;
   }
   const double wanted = std::min(needed, std::max(kMaxWorkers, 2.0 * *loader.workers));
@@ -168,7 +201,8 @@ void advise_on_loader(const ReplayedRun& run, const RankSummary& rank, const Loa
   const double busy = cpu_share(rank, stalls).value_or(1);
   const bool crowded = busy * *loader.workers >= kWaitingCpuShare * std::max(*cores, 1.0);
   if (busy < kWaitingCpuShare && !crowded) return advise_workers(stalls, wanted, finding);
-  if (*cores <= *loader.workers) return advise_without_free_cores(run, rank, stalls, wanted, finding);
+  if (*cores <= *loader.workers)
+    return advise_without_free_cores(run, rank, stalls, wanted, finding);
   advise_workers(stalls, std::min(wanted, *cores), finding);
 }
 

@@ -17,10 +17,11 @@ bool too_quick_for_workers(const analysis::LoaderStalls& stalls);
 std::optional<double> cpu_share(const RankSummary& rank, const analysis::LoaderStalls& stalls);
 
 /// In making a batch. None if there are too few samples to go by.
-std::vector<analysis::LineCost> slowest_lines(const RankSummary& rank, const analysis::LoaderStalls& stalls);
+std::vector<analysis::LineCost> slowest_lines(const RankSummary& rank,
+                                              const analysis::LoaderStalls& stalls);
 
 /// Fills in the finding's fix and changes or, where the usual fix is barred, what is said instead.
-void advise_on_loader(const ReplayedRun& run, const RankSummary& rank, const analysis::LoaderStalls& stalls,
-                      Finding& finding);
+void advise_on_loader(const ReplayedRun& run, const RankSummary& rank,
+                      const analysis::LoaderStalls& stalls, Finding& finding);
 
 }  // namespace stoker::diagnose

@@ -16,8 +16,8 @@ struct PlanStep {
   replay::Prediction so_far;  ///< With all the steps before it.
 };
 
-/// Each step is the fix that adds most to those before it. So a finding that is worth nothing
-/// today has its place once another fix has uncovered it.
+/// `findings` in their order, as far as each adds to those before it. One that is worth nothing
+/// today has its place once the others have uncovered it.
 std::vector<PlanStep> make_plan(const replay::ReplayedRun& run, std::span<const Finding> findings);
 
 }  // namespace stoker::diagnose

@@ -37,7 +37,8 @@ std::optional<Affected> affected_by(const std::vector<Loss>& losses) {
 /// Without its return type, its arguments and PyTorch's namespaces.
 std::string short_name(std::string name) {
   for (const std::string_view noise : {"void ", "at::native::", "(anonymous namespace)::"}) {
-    for (std::size_t at = name.find(noise); at != std::string::npos; at = name.find(noise, at)) name.erase(at, noise.size());
+    for (std::size_t at = name.find(noise); at != std::string::npos; at = name.find(noise, at))
+      name.erase(at, noise.size());
   }
   name.resize(before(name, "(").size());
   return name.size() <= kLongestKernelName ? name : name.substr(0, kLongestKernelName - 3) + "...";
@@ -53,11 +54,14 @@ std::optional<Affected> affected_ranks(const ReplayedRun& run,
     losses.push_back({&rank, time, share(time, rank.stalls.window)});
   }
   std::optional<Affected> affected = affected_by(losses);
-  if (affected) affected->script = run.script_of(*affected->worst);
+  if (!affected) return std::nullopt;
+  affected->script = run.script_of(*affected->worst);
+  affected->finding.stalls = true;
   return affected;
 }
 
-std::optional<Affected> affected_scripts(const ReplayedRun& run, const std::function<Nanos(const Script&)>& time) {
+std::optional<Affected> affected_scripts(const ReplayedRun& run,
+                                         const std::function<Nanos(const Script&)>& time) {
   std::vector<Loss> losses;
   for (const Script* const script : run.scripts()) {
     const Nanos own = time(*script);
@@ -99,7 +103,8 @@ Sentence part_of_step(const Script& script, Nanos time) {
           {duration_of(time), duration_of(script.measured), Share{ratio(time, script.measured)}}};
 }
 
-Sentence each_step(const Script& script, double count, std::string_view one, std::string_view many) {
+Sentence each_step(const Script& script, double count, std::string_view one,
+                   std::string_view many) {
   const auto words = [&](double number) {
     const std::int64_t whole = std::llround(number);
     return Sentence{"{} {}", {whole, std::string{after(counted(whole, one, many), " ")}}};
@@ -109,21 +114,24 @@ Sentence each_step(const Script& script, double count, std::string_view one, std
   return words(count * script.step_count()) += {" in {}", {counted(script.steps.size(), "step")}};
 }
 
-std::optional<Sentence> idle_for(const RankSummary& rank, analysis::IdleCause cause, const std::string& during) {
+std::optional<Sentence> idle_for(const RankSummary& rank, analysis::IdleCause cause,
+                                 const std::string& during) {
   const std::optional<analysis::GpuLedger> gpu = analysis::mean_steady_gpu({&rank, 1});
   const double idle = gpu ? share(gpu->idle_by_cause[cause], gpu->span) : 0;
   if (idle < kMinLostShare) return std::nullopt;
   return Sentence{"The GPU is idle {} of the time " + during, {Share{idle}}};
 }
 
-Sentence name_origins(const Script& script, std::span<const replay::Origin> origins, std::vector<Site>& where) {
+Sentence name_origins(const Script& script, std::span<const replay::Origin> origins,
+                      std::vector<Site>& where) {
   Sentence text;
   std::vector<std::string_view> named;
   for (const replay::Origin& origin : origins.first(std::min(origins.size(), kOriginsNamed))) {
     if (origin.site) add_site(where, *origin.site);
     if (std::ranges::count(named, origin.what) > 0) continue;
     double calls = 0;
-    for (const replay::Origin& other : origins) calls += other.what == origin.what ? other.count : 0;
+    for (const replay::Origin& other : origins)
+      calls += other.what == origin.what ? other.count : 0;
     text += {named.empty() ? "{} (" : ", {} (", {origin.what}};
     text += each_step(script, calls, "call") += {")"};
     named.emplace_back(origin.what);

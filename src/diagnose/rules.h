@@ -56,16 +56,17 @@ inline constexpr double kMinLostShare = 0.005;
 /// The ranks that lose enough time to one cause.
 struct Affected {
   const RankSummary* worst;
-  Finding finding;  ///< With `ranks`, `lost` and `lost_share` filled in.
+  Finding finding;                 ///< With `ranks`, `lost` and `lost_share` filled in.
   const Script* script = nullptr;  ///< The worst rank's, if it was replayed.
 };
 
-/// By the time that each rank lost over its steady steps.
+/// By the time that each rank lost to a stall over its steady steps.
 std::optional<Affected> affected_ranks(const ReplayedRun& run,
                                        const std::function<Duration(const RankSummary&)>& lost);
 
 /// By the time that each replayed rank gives to the cause in a mean step.
-std::optional<Affected> affected_scripts(const ReplayedRun& run, const std::function<Nanos(const Script&)>& time);
+std::optional<Affected> affected_scripts(const ReplayedRun& run,
+                                         const std::function<Nanos(const Script&)>& time);
 
 /// "Training {doing} 33% of the time.", or the GPU's idle time if that is what was measured.
 Sentence verdict_of(const ReplayedRun& run, const Affected& affected, const std::string& doing);
@@ -77,13 +78,16 @@ Sentence cost_per_step(const Affected& affected);
 Sentence part_of_step(const Script& script, Nanos time);
 
 /// "3 kernels a step", or "3 kernels" without steps.
-Sentence each_step(const Script& script, double count, std::string_view one, std::string_view many = {});
+Sentence each_step(const Script& script, double count, std::string_view one,
+                   std::string_view many = {});
 
 /// "The GPU is idle 12% of the time {during}"; nothing if it is not.
-std::optional<Sentence> idle_for(const RankSummary& rank, analysis::IdleCause cause, const std::string& during);
+std::optional<Sentence> idle_for(const RankSummary& rank, analysis::IdleCause cause,
+                                 const std::string& during);
 
 /// Adds the lines of the costliest few to `where`, and returns "aten::item (3 a step), ...".
-Sentence name_origins(const Script& script, std::span<const replay::Origin> origins, std::vector<Site>& where);
+Sentence name_origins(const Script& script, std::span<const replay::Origin> origins,
+                      std::vector<Site>& where);
 
 /// Of those that pass a test: their time and count in a mean step, and the costliest one's name.
 struct SomeTasks {
@@ -97,7 +101,8 @@ SomeTasks tasks_that(const Script& script, const std::function<bool(const Task&)
 /// The time of all ordinary kernels in a mean step.
 Nanos kernel_time(const Script& script);
 
-/// By how many times, to one significant digit, something has to become rarer to take `wanted` of the time.
+/// By how many times, to one significant digit, something has to become rarer to take `wanted` of
+/// the time.
 std::int64_t rarer_to_reach(double share_now, double wanted, double interval = 1);
 
 void add_site(std::vector<Site>& sites, const Site& site);

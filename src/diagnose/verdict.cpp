@@ -70,13 +70,15 @@ Verdict gpu_verdict(const analysis::AnalysedRun& run, const analysis::GpuLedger&
                 ? about_communication(run)
                 : Sentence{"Look for a rank that the others wait for, with --view waits on all "
                            "ranks' traces. Then overlap or shrink the collectives."},
-            fraction(worst), {"straggler", "exposed-communication", "data-parallel"}};
+            fraction(worst),
+            {"straggler", "exposed-communication", "data-parallel"}};
   }
   if (worst == gpu.memory) {
     return {{"The GPU spends {} of the time on copies that no computing overlaps.",
              {Share{fraction(worst)}}},
             Sentence{"Copy less, or from pinned memory on a second stream."},
-            fraction(worst), {"pageable-copy"}};
+            fraction(worst),
+            {"pageable-copy"}};
   }
   const IdleCause cause = *std::ranges::max_element(
       kEvery<IdleCause>, {}, [&](IdleCause c) { return gpu.idle_by_cause[c]; });
@@ -88,7 +90,8 @@ Verdict gpu_verdict(const analysis::AnalysedRun& run, const analysis::GpuLedger&
                            {Share{fraction(worst)}, std::string{mostly ? "mostly" : "above all"},
                             std::string{wording.during}}},
                   .lost_share = has_rule ? 0 : fraction(gpu.idle_by_cause[cause]),
-                  .answered_by = {"launch-bound", "small-batch", "blocking-sync", "pageable-copy", "allocation", "data-parallel", "straggler"}};
+                  .answered_by = {"launch-bound", "small-batch", "blocking-sync", "pageable-copy",
+                                  "allocation", "data-parallel", "straggler"}};
   if (cause == IdleCause::kHost) verdict.answered_by = {"host-work", "straggler"};
   if (!wording.next.empty()) verdict.next = Sentence{std::string{wording.next}};
   const analysis::HotLines& lines = run.ranks.front().hot_lines;
@@ -98,6 +101,8 @@ Verdict gpu_verdict(const analysis::AnalysedRun& run, const analysis::GpuLedger&
         "--view blocking",
         {lines.blocking.front().cost.site}};
   }
+  if (cause == IdleCause::kAllocation && run.ranks.front().steps.count < 2)
+    verdict.next = {"In so short an input that may be start-up. Trace a few later steps."};
   if (cause == IdleCause::kHost && lines.other > Duration{})
     verdict.next = {std::string{kSeeLines}};
   return verdict;

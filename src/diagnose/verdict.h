@@ -13,7 +13,7 @@ inline constexpr double kNotableShare = 0.15;
 struct Verdict {
   Sentence text;
   std::optional<Sentence> next;
-  double lost_share = 0;  ///< Of the loss that it names.
+  double lost_share = 0;                      ///< Of the loss that it names.
   std::vector<std::string_view> answered_by;  ///< Findings that say more about that loss.
 };
 

@@ -33,7 +33,8 @@ inline constexpr std::string_view kMemoryReserved = "memory reserved";
 /// From inputs that give each allocation but not what was held when they began.
 inline constexpr std::string_view kMemoryGrowth = "memory allocated since the start";
 
-/// Before the names of what was sampled of the host, of all the job's processes on it, and of the rank's own.
+/// Before the names of what was sampled of the host, of all the job's processes on it, and of the
+/// rank's own.
 inline constexpr std::string_view kHostPrefix = "host ";
 inline constexpr std::string_view kJobPrefix = "job ";
 inline constexpr std::string_view kProcessPrefix = "process ";
@@ -46,7 +47,7 @@ struct Setup {
   std::optional<double> cores;
   std::optional<int> threads;  ///< PyTorch's, for operators on the CPU.
   std::optional<bool> uses_cuda;
-  std::string gpu_problem;  ///< Why its GPU was not traced, or not to the end.
+  std::string gpu_problem;     ///< Why its GPU was not traced, or not to the end.
   bool data_parallel = false;  ///< The model is an `nn.DataParallel`.
   Census census;
 };

@@ -27,23 +27,30 @@ std::optional<Held> held_by(const Script& script) {
     const std::optional<double> peak = rank.process.peak_memory_bytes;
     if (!peak || activations == 0) return std::nullopt;
     Held held{false, *peak, std::min(activations, *peak), std::nullopt};
-    if (rank.process.free_memory_bytes) held.capacity = *peak + *rank.process.free_memory_bytes / script.ranks_on_host;
+    if (rank.process.free_memory_bytes)
+      held.capacity = *peak + *rank.process.free_memory_bytes / script.ranks_on_host;
     return held;
   }
   const analysis::GpuSensors& gpu = rank.gpus.front().sensors;
   if (!gpu.peak_bytes || (!gpu.resting_bytes && activations == 0)) return std::nullopt;
-  const double growing = gpu.resting_bytes ? *gpu.peak_bytes - *gpu.resting_bytes : std::min(activations, *gpu.peak_bytes);
-  return growing > 0 ? std::optional{Held{true, *gpu.peak_bytes, growing, gpu.memory_bytes}} : std::nullopt;
+  const double growing = gpu.resting_bytes ? *gpu.peak_bytes - *gpu.resting_bytes
+                                           : std::min(activations, *gpu.peak_bytes);
+  return growing > 0 ? std::optional{Held{true, *gpu.peak_bytes, growing, gpu.memory_bytes}}
+                     : std::nullopt;
 }
 
 }  // namespace
 
 std::optional<bool> BatchMemory::fits() const {
-  return capacity_bytes ? std::optional{peak_bytes <= std::max(*capacity_bytes * kUsableShare, now_bytes)} : std::nullopt;
+  return capacity_bytes
+             ? std::optional{peak_bytes <= std::max(*capacity_bytes * kUsableShare, now_bytes)}
+             : std::nullopt;
 }
 
 std::optional<BatchMemory> batch_memory(const ReplayedRun& run, const changes::Changes& changes) {
-  const auto change = std::ranges::find_if(changes, [](const changes::Change& c) { return c.knob == Knob::kBatch || c.knob == Knob::kBatchTimes; });
+  const auto change = std::ranges::find_if(changes, [](const changes::Change& c) {
+    return c.knob == Knob::kBatch || c.knob == Knob::kBatchTimes;
+  });
   if (change == changes.end()) return std::nullopt;
   std::optional<BatchMemory> tightest;
   for (const Script* const script : run.scripts()) {
@@ -51,11 +58,14 @@ std::optional<BatchMemory> batch_memory(const ReplayedRun& run, const changes::C
     const std::optional<double> batch = script->batch();
     if (!held || (change->knob == Knob::kBatch && !batch)) continue;
     const double factor = change->amount / (change->knob == Knob::kBatch ? batch.value_or(1) : 1);
-    BatchMemory memory{held->on_gpu, held->peak, held->peak + held->growing * (factor - 1), held->capacity};
+    BatchMemory memory{held->on_gpu, held->peak, held->peak + held->growing * (factor - 1),
+                       held->capacity};
     // Another GPU's memory is not in the table of peaks.
-    if (std::ranges::count(changes, Knob::kGpu, &changes::Change::knob) > 0) memory.capacity_bytes.reset();
+    if (std::ranges::count(changes, Knob::kGpu, &changes::Change::knob) > 0)
+      memory.capacity_bytes.reset();
     if (memory.capacity_bytes) {
-      const double most = std::clamp(1 + (*memory.capacity_bytes * kUsableShare - held->peak) / held->growing, 1.0, 1e9);
+      const double most = std::clamp(
+          1 + (*memory.capacity_bytes * kUsableShare - held->peak) / held->growing, 1.0, 1e9);
       memory.largest_factor = most;
       if (batch) memory.largest_batch = static_cast<std::int64_t>(std::min(most * *batch, 1e15));
     }

@@ -22,7 +22,7 @@ struct GpuEvent {
 };
 
 struct GpuEvents {
-  std::vector<std::vector<GpuEvent>> of_parts;  ///< Each in order.
+  std::vector<std::vector<GpuEvent>> of_parts;                    ///< Each in order.
   std::map<std::pair<int, std::int32_t>, std::uint16_t> streams;  ///< By GPU and the input's id.
 };
 
@@ -30,6 +30,7 @@ struct GpuEvents {
 inline constexpr std::size_t kMostStreams = 256;
 
 /// Those that were issued within `parts`. Nothing if they use more than `kMostStreams`.
-std::optional<GpuEvents> gather_gpu_events(const analysis::AnalysedRank& analysed, const IntervalSet& parts);
+std::optional<GpuEvents> gather_gpu_events(const analysis::AnalysedRank& analysed,
+                                           const IntervalSet& parts);
 
 }  // namespace stoker::replay

@@ -45,8 +45,8 @@ bool inherits_work(Interval part, std::span<const GpuEvent> events) {
 
 }  // namespace
 
-GpuWalk::GpuWalk(const analysis::AnalysedRank& analysed, const StepSample& sample, const GpuEvents& events,
-                 Script& script, OriginFinder& origins)
+GpuWalk::GpuWalk(const analysis::AnalysedRank& analysed, const StepSample& sample,
+                 const GpuEvents& events, Script& script, OriginFinder& origins)
     : analysed_(&analysed),
       sample_(&sample),
       events_(&events),
@@ -89,8 +89,9 @@ void GpuWalk::take_part(Interval part, std::span<const GpuEvent> events) {
   host_.work_until(part.begin);
   const bool keeps_earlier = sample_->steps.size() == 1 && inherits_work(part, events);
   for (const GpuEvent& event : events) {
-    const bool left_out = event.earlier ? !keeps_earlier
-                                        : analysed_->host().kind_at(event.at) == PhaseKind::kEvaluation;
+    const bool left_out = event.earlier
+                              ? !keeps_earlier
+                              : analysed_->host().kind_at(event.at) == PhaseKind::kEvaluation;
     if (!left_out) event.op == nullptr ? take_call(event) : take_launch(event);
     if (event.op != nullptr) history_.add(event.stream, *event.op);
     if (event.op != nullptr && event.call != nullptr) last_stream_[event.thread] = event.stream;
@@ -104,23 +105,26 @@ bool GpuWalk::stalls_loop(const GpuEvent& event) const {
   const std::optional<std::size_t> training = analysed_->rank().training_thread;
   if (!training || event.thread == training) return true;
   const auto launches = analysed_->launches(*training);
-  const auto next = std::ranges::lower_bound(launches, event.call->time.begin, {}, &analysis::Launch::at);
-  return launches_kernels_[event.thread] && (next == launches.end() || next->at >= event.call->time.end);
+  const auto next =
+      std::ranges::lower_bound(launches, event.call->time.begin, {}, &analysis::Launch::at);
+  return launches_kernels_[event.thread] &&
+         (next == launches.end() || next->at >= event.call->time.end);
 }
 
 std::optional<std::uint16_t> GpuWalk::recorded_stream(const Slice& call) const {
   const auto record = sync_streams_.find(call.detail);
   if (record == sync_streams_.end()) script_->inferred_waits = true;
   if (record == sync_streams_.end()) return std::nullopt;
-  const auto stream = std::ranges::find(events_->streams, record->second, [](const auto& entry) { return entry.first.second; });
+  const auto stream = std::ranges::find(events_->streams, record->second,
+                                        [](const auto& entry) { return entry.first.second; });
   return stream == events_->streams.end() ? std::nullopt : std::optional{stream->second};
 }
 
 void GpuWalk::skip_wait_for_queue(const GpuEvent& event) {
   const std::size_t queued = history_.unfinished_at(event.stream, event.at);
   deepest_queue_ = std::max(deepest_queue_, queued);
-  if (queued < kQueueDepth / 2 || event.call->time.length() < 2 * usual_call_ || host_.now() >= event.at ||
-      contains(analysed_->rank().names[event.call->name], "Graph"))
+  if (queued < kQueueDepth / 2 || event.call->time.length() < 2 * usual_call_ ||
+      host_.now() >= event.at || contains(analysed_->rank().names[event.call->name], "Graph"))
     return;
   queue_filled_ = queue_filled_ || event.call->time.length() > kReaction;
   host_.work_until(std::min(event.call->time.begin + usual_call_, event.at), event.thread);
@@ -169,7 +173,8 @@ void GpuWalk::take_launch(const GpuEvent& event) {
     host_.work_until(event.at, event.thread);
   }
   host_.work_until(event.at);
-  const std::uint32_t task = tasks_.task_of(*event.gpu, *event.op, analysed_->host().kind_at(event.at - 1ns));
+  const std::uint32_t task =
+      tasks_.task_of(*event.gpu, *event.op, analysed_->host().kind_at(event.at - 1ns));
   const Instant free = add_stream_waits(event, script_->tasks[task].kind == TaskKind::kCollective);
   script_->actions.emplace_back(Launch{.length = nanos(event.op->time.length()),
                                        .delay = delay_of(event, free),
@@ -183,10 +188,12 @@ void GpuWalk::hold_for_copy(const GpuEvent& event, const Task& task) {
   if ((event.op->kind != GpuOpKind::kCopy && !blocking) || !stalls_loop(event)) return;
   const Hold hold = hold_of_copy(task, *event.op);
   const Interval call = event.call->time;
-  last_copy_ = {call.end, hold};
+  last_copy_ = {call, hold};
   if (!(task.pageable || blocking) || event.op->time.begin >= call.end) return;
   script_->actions.emplace_back(
-      HostWait{.task = Queued{event.stream, 0}, .early = nanos(std::max(event.op->time.end - call.end, 0ns)), .hold = hold});
+      HostWait{.task = Queued{event.stream, 0},
+               .early = nanos(std::max(event.op->time.end - call.end, 0ns)),
+               .hold = hold});
   end_hold(event, event.op->time.end, hold);
   // PyTorch follows the copy with a synchronisation, and that is what gets counted.
   if (blocking || hold == Hold::kUpload) origins_->add({event.thread, call, event.call, hold});
@@ -204,8 +211,13 @@ void GpuWalk::take_call(const GpuEvent& event) {
   if (!stalls_loop(event) || call.time.end <= host_.now()) return;
   host_.work_until(call.time.begin, event.thread);
   Hold hold = kind == CallKind::kAllocation ? Hold::kAllocation : Hold::kSync;
-  if (hold == Hold::kSync && last_copy_ && call.time.begin < last_copy_->first + kReaction) hold = last_copy_->second;
-  if (hold != Hold::kUpload) origins_->add({event.thread, call.time, &call, hold});
+  Interval waited = call.time;
+  if (hold == Hold::kSync && last_copy_ && call.time.begin < last_copy_->first.end + kReaction) {
+    hold = last_copy_->second;
+    waited.begin = last_copy_->first.begin;
+    last_copy_.reset();
+  }
+  if (hold != Hold::kUpload) origins_->add({event.thread, waited, &call, hold});
   if (kind == CallKind::kAllocation) script_->steps.back().allocates = true;
   const std::string_view name = analysed_->rank().names[call.name];
   // Freeing waits for all the GPU's work, and allocating does not.
@@ -221,27 +233,35 @@ void GpuWalk::take_blocking_call(const GpuEvent& event, Hold hold) {
   if (hold == Hold::kAllocation || contains_any(name, {"Device", "Ctx", "Thread"})) {
     // A stream that was still busy afterwards is another GPU's.
     for (std::uint16_t stream = 0; stream < history_.streams(); ++stream) {
-      if (history_.last_end(stream) <= until + kReaction) awaited.push_back({{stream, 0}, history_.last_end(stream)});
+      if (history_.last_end(stream) <= until + kReaction)
+        awaited.push_back({{stream, 0}, history_.last_end(stream)});
     }
   } else {
     const std::optional<std::uint16_t> recorded = recorded_stream(call);
-    if (const std::optional<std::uint16_t> stream = recorded ? recorded : last_stream_[event.thread]) {
-      const bool drained = !contains(name, "Event") && history_.last_end(*stream) <= until + kReaction;
+    if (const std::optional<std::uint16_t> stream =
+            recorded ? recorded : last_stream_[event.thread]) {
+      const bool drained =
+          !contains(name, "Event") && history_.last_end(*stream) <= until + kReaction;
       awaited.push_back(history_.finished_by(*stream, drained ? kAllTime.end : until));
     }
     const auto other = history_.last_finished_by(until, std::nullopt);
-    if (!recorded && other && other->end > call.time.begin && other->end + kReaction >= call.time.end)
+    if (!recorded && other && other->end > call.time.begin &&
+        other->end + kReaction >= call.time.end)
       awaited.push_back(*other);
   }
   Instant released = call.time.begin;
   for (const StreamHistory::Finished& finished : awaited) {
     const Duration early = finished.end > call.time.end ? finished.end - call.time.end : 0ns;
-    script_->actions.emplace_back(HostWait{.task = finished.task, .early = nanos(early), .hold = hold});
+    script_->actions.emplace_back(
+        HostWait{.task = finished.task, .early = nanos(early), .hold = hold});
     released = std::max(released, finished.end);
   }
   // What it waited for before the input's first work is an earlier step's.
   const Instant first_work = analysed_->gpus().front().span.begin;
-  end_hold(event, call.time.end < first_work && hold != Hold::kAllocation ? call.time.end - kSkew : released, hold);
+  end_hold(
+      event,
+      call.time.end < first_work && hold != Hold::kAllocation ? call.time.end - kSkew : released,
+      hold);
 }
 
 void GpuWalk::end_hold(const GpuEvent& event, Instant released, Hold hold) {

@@ -54,7 +54,7 @@ class GpuWalk {
   std::vector<bool> awaits_event_;  // By stream: a call has made it wait.
   bool next_awaits_event_ = false;  // The same, of a call that names no stream.
   std::vector<std::optional<std::uint16_t>> last_stream_;  // By thread.
-  std::optional<std::pair<Instant, Hold>> last_copy_;      // When its call ended.
+  std::optional<std::pair<Interval, Hold>> last_copy_;     // Its call.
   Duration usual_call_{};
   std::size_t deepest_queue_ = 0;
   bool queue_filled_ = false;

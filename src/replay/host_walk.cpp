@@ -16,8 +16,8 @@ constexpr Duration kLongestDispatch = 2ms;
 constexpr Duration kNotableCode = 200us;
 
 bool runs_model(PhaseKind kind) {
-  return kind == PhaseKind::kForward || kind == PhaseKind::kBackward || kind == PhaseKind::kOptimizer ||
-         kind == PhaseKind::kCommunication;
+  return kind == PhaseKind::kForward || kind == PhaseKind::kBackward ||
+         kind == PhaseKind::kOptimizer || kind == PhaseKind::kCommunication;
 }
 
 LoaderModel model_of_loader(const analysis::RankSummary& summary, std::uint32_t id) {
@@ -31,13 +31,16 @@ LoaderModel model_of_loader(const analysis::RankSummary& summary, std::uint32_t 
                     .restarts = loader.has_workers && stalls->restarts.count > 0,
                     .making = nanos(stalls->making)};
   if (model.workers) model.workers = std::clamp(*model.workers, 0, 1024);
-  if (summary.has_cpu_time && !loader.has_workers) model.cpu = ratio(nanos(stalls->batch_cpu), batches);
-  if (loader.worker_wall > Duration{}) model.cpu = share(loader.worker_cpu, loader.worker_wall) * nanos(stalls->cycle);
+  if (summary.has_cpu_time && !loader.has_workers)
+    model.cpu = ratio(nanos(stalls->batch_cpu), batches);
+  if (loader.worker_wall > Duration{})
+    model.cpu = share(loader.worker_cpu, loader.worker_wall) * nanos(stalls->cycle);
   // Workers that keep up show their pace only in their sampled stacks, which see sleeping too.
   if (const auto sampled = summary.hot_lines.making.find(id);
       sampled != summary.hot_lines.making.end() && summary.steps.summed == 0) {
-    model.making = std::max(model.making, std::min(ratio(nanos(sampled->second), batches),
-                                                   nanos(stalls->cycle) * loader.workers.value_or(1)));
+    model.making =
+        std::max(model.making, std::min(ratio(nanos(sampled->second), batches),
+                                        nanos(stalls->cycle) * loader.workers.value_or(1)));
   }
   model.making_is_known = !loader.has_workers || model.making > 0;
   return model;
@@ -52,9 +55,10 @@ HostWalk::HostWalk(const analysis::AnalysedRank& analysed, const StepSample& sam
       script_(&script),
       origins_(&origins),
       collectives_block_((analysed.rank().has_cpu_time || analysed.gpus().empty()) &&
-                         std::ranges::all_of(analysed.gpus(), [](const analysis::GpuTimeline& gpu) {
-                           return gpu.collectives.empty();
-                         })),
+                         std::ranges::all_of(analysed.gpus(),
+                                             [](const analysis::GpuTimeline& gpu) {
+                                               return gpu.collectives.empty();
+                                             })),
       thread_(analysed.rank().training_thread.value_or(0)) {}
 
 void HostWalk::begin_steps() {
@@ -62,8 +66,8 @@ void HostWalk::begin_steps() {
     const StepSample::Chosen& next = sample_->steps[script_->steps.size()];
     if (next.time.begin > now_) return;
     const auto evaluation = analysed_->host().ledger(next.time).time[PhaseKind::kEvaluation];
-    script_->steps.push_back(
-        {next.number, script_->actions.size(), nanos(next.time.length() - evaluation.value_or(Duration{}))});
+    script_->steps.push_back({next.number, script_->actions.size(),
+                              nanos(next.time.length() - evaluation.value_or(Duration{}))});
     open_phase_.reset();
   }
 }
@@ -74,9 +78,10 @@ void HostWalk::work_until(Instant until, std::optional<std::size_t> thread) {
     const Interval step = sample_->steps[script_->steps.size() - 1].time;
     if (now_ >= step.end) return;
     const Interval time{now_, std::min(until, step.end)};
-    analysed_->host().visit(time, [&](Interval part, PhaseKind kind, std::optional<std::uint32_t> phase) {
-      take(part, kind, phase);
-    });
+    analysed_->host().visit(time,
+                            [&](Interval part, PhaseKind kind, std::optional<std::uint32_t> phase) {
+                              take(part, kind, phase);
+                            });
     now_ = time.end;
   }
 }
@@ -109,18 +114,22 @@ void HostWalk::take(Interval part, PhaseKind kind, std::optional<std::uint32_t> 
 void HostWalk::take_beside_gpu(Interval part, PhaseKind kind) {
   analysed_->doings(thread_).visit(part, [&](Interval own, std::optional<IdleCause> doing) {
     Activity activity = Activity::kOwnCode;
-    if ((doing || runs_model(kind)) && own.length() <= kLongestDispatch) activity = Activity::kLaunch;
+    if ((doing || runs_model(kind)) && own.length() <= kLongestDispatch)
+      activity = Activity::kLaunch;
     if (doing == IdleCause::kAllocation) activity = Activity::kAllocation;
     if (doing == IdleCause::kSync) activity = Activity::kUnexplained;
     if (activity == Activity::kOwnCode && own.length() >= kNotableCode)
-      origins_->add({analysed_->rank().training_thread.value_or(thread_), own, nullptr, std::nullopt});
+      origins_->add(
+          {analysed_->rank().training_thread.value_or(thread_), own, nullptr, std::nullopt});
     add_work(nanos(own.length()), activity, kind);
   });
 }
 
 void HostWalk::add_work(Nanos length, Activity activity, PhaseKind phase) {
   std::vector<Action>& actions = script_->actions;
-  Work* const last = actions.size() > script_->steps.back().first_action ? std::get_if<Work>(&actions.back()) : nullptr;
+  Work* const last = actions.size() > script_->steps.back().first_action
+                         ? std::get_if<Work>(&actions.back())
+                         : nullptr;
   if (last != nullptr && last->activity == activity && last->phase == phase) {
     last->length += length;
   } else {
@@ -129,7 +138,8 @@ void HostWalk::add_work(Nanos length, Activity activity, PhaseKind phase) {
 }
 
 std::uint32_t HostWalk::loader_of(const Phase& phase) {
-  const auto [entry, added] = loaders_.try_emplace(phase.subject, static_cast<std::uint32_t>(loaders_.size()));
+  const auto [entry, added] =
+      loaders_.try_emplace(phase.subject, static_cast<std::uint32_t>(loaders_.size()));
   if (added) script_->loaders.push_back(model_of_loader(script_->summary, phase.subject));
   return entry->second;
 }
@@ -141,11 +151,13 @@ void HostWalk::take_data(Nanos length, std::uint32_t index) {
   if (phase.ends_pass) return add_work(length, Activity::kData, PhaseKind::kData);
   if (std::exchange(open_phase_, index) != index) {
     open_action_ = script_->actions.size();
-    script_->actions.push_back(phase.starts_pass ? Action{NewPass{.loader = loader}}
-                                                 : Action{Fetch{.loader = loader, .waited = !phase.was_ready}});
+    script_->actions.push_back(phase.starts_pass
+                                   ? Action{NewPass{.loader = loader}}
+                                   : Action{Fetch{.loader = loader, .waited = !phase.was_ready}});
   }
   Action& action = script_->actions[open_action_];
-  (phase.starts_pass ? std::get<NewPass>(action).length : std::get<Fetch>(action).measured) += length;
+  (phase.starts_pass ? std::get<NewPass>(action).length : std::get<Fetch>(action).measured) +=
+      length;
 }
 
 }  // namespace stoker::replay

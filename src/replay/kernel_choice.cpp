@@ -28,35 +28,54 @@ Precisions::Precisions(const Script& script) : script_(&script) {
 std::optional<std::string_view> Precisions::of(const Task& task) const {
   if (!task.traits.is_matrix_work()) return std::nullopt;
   // AMD's fp32 runs on its matrix cores, and NVIDIA's is TF32 there.
-  const std::optional<std::string_view> precision = task.traits.precision ? task.traits.precision : usual_;
+  const std::optional<std::string_view> precision =
+      task.traits.precision ? task.traits.precision : usual_;
   const bool amd = contains_any(script_->names[task.name], {"Cijk_", "gtcx", "xdl"});
   return precision == "fp32" && task.traits.tensor_cores == true && !amd ? "tf32" : precision;
 }
 
 std::optional<devices::GpuPeaks> peak_proportions(const Script& script) {
   if (script.peaks) return script.peaks;
+  // The GTX 16 series runs Turing's kernels without its tensor cores.
+  if (script.summary.gpus.empty() || contains(script.summary.gpus.front().name.value_or(""), "GTX"))
+    return std::nullopt;
   const auto named = [&](std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(script.names, [&](const std::string& name) { return contains_any(name, words); });
+    return std::ranges::any_of(script.names,
+                               [&](const std::string& name) { return contains_any(name, words); });
   };
   if (named({"sm90_", "nvjet"})) return devices::peaks_of("H100", std::nullopt);
   // The weaker cards of each generation, so that no gain is overstated.
-  if (named({"ampere_", "sm80_", "sm86_", "sm89_", "cutlass_80"})) return devices::peaks_of("A10", std::nullopt);
-  if (named({"volta_", "turing_"})) return devices::GpuPeaks{.fp64 = 0.5, .fp32 = 14, .fp16 = 56, .gigabytes_per_second = 600, .has_bf16 = false};
+  if (named({"ampere_", "sm80_", "sm86_", "sm89_", "cutlass_80"}))
+    return devices::peaks_of("A10", std::nullopt);
+  if (named({"volta_", "turing_"}))
+    return devices::GpuPeaks{
+        .fp64 = 0.5, .fp32 = 14, .fp16 = 56, .gigabytes_per_second = 600, .has_bf16 = false};
   return std::nullopt;
 }
 
 bool gains_from_fp8(const Script& script, const Task& task) {
   return task.traits.kind == "matrix" && ratio(task.time, task.count) >= kShortestFp8Product &&
-         !contains_any(ascii_lower(script.names[task.name]), {"conv", "prop", "grad", "cudnn", "igemm", "gemv"});
+         !contains_any(ascii_lower(script.names[task.name]),
+                       {"conv", "prop", "grad", "cudnn", "igemm", "gemv"});
+}
+
+double uploaded_bytes(const Script& script, bool pageable) {
+  double bytes = 0;
+  for (const Task& task : script.tasks)
+    bytes += task.kind == TaskKind::kUpload && (task.pageable || !pageable)
+                 ? static_cast<double>(task.bytes) * task.count
+                 : 0;
+  return bytes;
 }
 
 bool has_small_grid(const Task& task) {
-  return task.kind == TaskKind::kKernel && task.fill && *task.fill < kSmallGrid && task.phase != PhaseKind::kOptimizer &&
-         ratio(task.time, task.count) >= kLongForSmallGrid;
+  return task.kind == TaskKind::kKernel && task.fill && *task.fill < kSmallGrid &&
+         task.phase != PhaseKind::kOptimizer && ratio(task.time, task.count) >= kLongForSmallGrid;
 }
 
 bool reduces_gradients(const Task& task) {
-  return task.kind == TaskKind::kCollective && task.collective == "all_reduce" && task.phase != PhaseKind::kForward;
+  return task.kind == TaskKind::kCollective && task.collective == "all_reduce" &&
+         task.phase != PhaseKind::kForward;
 }
 
 bool is_fused_by(const Task& task, changes::Knob knob) {

@@ -10,8 +10,8 @@
 
 namespace stoker::replay {
 
-/// Of a matrix or attention kernel: "fp64", "fp32" (without tensor cores), "tf32", "fp16", "bf16" or
-/// "fp8". Where its name does not say, that of most of the script's others.
+/// Of a matrix or attention kernel: "fp64", "fp32" (without tensor cores), "tf32", "fp16", "bf16"
+/// or "fp8". Where its name does not say, that of most of the script's others.
 class Precisions {
  public:
   explicit Precisions(const Script& script);
@@ -30,7 +30,11 @@ std::optional<devices::GpuPeaks> peak_proportions(const Script& script);
 /// A linear layer's product, long enough for FP8's casts to pay.
 bool gains_from_fp8(const Script& script, const Task& task);
 inline bool is_double(const Task& task) { return task.on_doubles; }
-inline bool is_pageable_upload(const Task& task) { return task.pageable && task.kind == TaskKind::kUpload; }
+inline bool is_pageable_upload(const Task& task) {
+  return task.pageable && task.kind == TaskKind::kUpload;
+}
+/// In a mean step; with `pageable`, only from such memory.
+double uploaded_bytes(const Script& script, bool pageable = false);
 bool has_small_grid(const Task& task);
 bool reduces_gradients(const Task& task);
 bool is_fused_by(const Task& task, changes::Knob knob);

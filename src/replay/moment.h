@@ -17,8 +17,8 @@ constexpr Moment later(Moment a, Moment b) { return b.at > a.at ? b : a; }
 
 /// The chain of work that sets the pace: speeding up anything else gains nothing.
 struct CriticalPath {
-  Times time;                   ///< In a mean step.
-  std::vector<Nanos> by_rank;   ///< In the scene's order.
+  Times time;                  ///< In a mean step.
+  std::vector<Nanos> by_rank;  ///< In the scene's order.
 };
 
 /// Remembers what led to each moment, if asked to.

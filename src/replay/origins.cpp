@@ -43,10 +43,12 @@ Instant middle_of(const OriginFinder::Moment& moment) {
 }
 
 /// Nsight's ranges for operators carry an id after a comma.
-std::string_view name_in(const Rank& rank, ThreadStacks& stacks, const OriginFinder::Moment& moment) {
+std::string_view name_in(const Rank& rank, ThreadStacks& stacks,
+                         const OriginFinder::Moment& moment) {
   const std::vector<const Slice*>& operators = stacks.operators.at(middle_of(moment));
   const auto outermost = std::ranges::find_if(
-      operators.begin(), operators.begin() + std::min<std::ptrdiff_t>(std::ssize(operators), kFramesLookedAt),
+      operators.begin(),
+      operators.begin() + std::min<std::ptrdiff_t>(std::ssize(operators), kFramesLookedAt),
       [&](const Slice* slice) { return rank.names[slice->name].starts_with("aten::"); });
   if (outermost != operators.end()) return before(rank.names[(*outermost)->name], ",");
   if (moment.call != nullptr) return without_version(rank.names[moment.call->name]);
@@ -65,7 +67,8 @@ Origins OriginFinder::finish(const Rank& rank, double steps) && {
   std::vector<ThreadStacks> threads;
   threads.reserve(rank.threads.size());
   for (const Thread& thread : rank.threads)
-    threads.push_back({OpenSlices{thread.frames}, OpenSlices{thread.operators}, OpenSlices{thread.annotations}});
+    threads.push_back(
+        {OpenSlices{thread.frames}, OpenSlices{thread.operators}, OpenSlices{thread.annotations}});
 
   std::map<std::tuple<std::optional<Hold>, std::optional<Site>, std::string_view>, Origin> found;
   for (const Moment& moment : moments_) {

@@ -12,7 +12,8 @@ namespace stoker::replay {
 class Pipeline {
  public:
   Pipeline(int workers, int prefetch)
-      : free_(static_cast<std::size_t>(workers)), ordered_(free_.size() * static_cast<std::size_t>(prefetch)) {}
+      : free_(static_cast<std::size_t>(workers)),
+        ordered_(free_.size() * static_cast<std::size_t>(prefetch)) {}
 
   [[nodiscard]] bool has_workers() const { return !free_.empty(); }
   [[nodiscard]] std::size_t workers() const { return free_.size(); }

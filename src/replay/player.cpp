@@ -35,7 +35,12 @@ int workers_of(const LoaderModel& loader, const LoaderSetting& setting) {
 class Actor {
  public:
   Actor(const Script& script, const Setting& setting, std::size_t rank, Stage& stage, bool learns)
-      : script_(&script), setting_(&setting), rank_(rank), stage_(&stage), learns_(learns), streams_(script.streams) {
+      : script_(&script),
+        setting_(&setting),
+        rank_(rank),
+        stage_(&stage),
+        learns_(learns),
+        streams_(script.streams) {
     for (const LoaderModel& loader : script.loaders)
       pipelines_.emplace_back(workers_of(loader, setting.loader), loader.prefetch);
   }
@@ -48,7 +53,9 @@ class Actor {
   /// Goes on until it has to wait for other ranks. Whether it got any further.
   bool go_on() {
     const std::size_t from = next_;
-    while (!done() && std::visit([this](const auto& action) { return act(action); }, script_->actions[next_])) ++next_;
+    while (!done() &&
+           std::visit([this](const auto& action) { return act(action); }, script_->actions[next_]))
+      ++next_;
     return next_ != from;
   }
   [[nodiscard]] bool done() const { return next_ == script_->actions.size(); }
@@ -68,7 +75,9 @@ class Actor {
     std::vector<Moment> ends;
   };
 
-  Moment after(Moment from, Nanos length, Activity activity) { return stage_->trail.after(from, length, activity, rank_); }
+  Moment after(Moment from, Nanos length, Activity activity) {
+    return stage_->trail.after(from, length, activity, rank_);
+  }
   void work(Nanos length, Activity activity) {
     host_ = after(host_, length, activity);
     sums.busy += length;
@@ -93,20 +102,24 @@ class Actor {
 
   bool act(const Work& action) {
     const bool own = action.activity == Activity::kOwnCode && action.phase == PhaseKind::kOther;
-    work(action.length * setting_->host[action.activity] * (own ? setting_->own_code : 1), action.activity);
+    work(action.length * setting_->host[action.activity] * (own ? setting_->own_code : 1),
+         action.activity);
     return true;
   }
 
   bool act(const Launch& action) {
     Stream& stream = streams_[action.stream];
     const Task& task = script_->tasks[action.task];
-    host_ = later(host_, end_of({action.stream, static_cast<std::uint32_t>(script_->queue_depth - 1)}));
+    host_ =
+        later(host_, end_of({action.stream, static_cast<std::uint32_t>(script_->queue_depth - 1)}));
     const Pace pace = setting_->tasks[action.task];
     const bool queued = stream.free.at + script_->gap >= host_.at + script_->start_latency;
-    Moment start = queued ? after(stream.free, script_->gap * std::min(pace.whole, 1.0), task.activity())
-                          : after(host_, script_->start_latency, Activity::kLaunch);
+    Moment start =
+        queued ? after(stream.free, script_->gap * std::min(pace.whole, 1.0), task.activity())
+               : after(host_, script_->start_latency, Activity::kLaunch);
     const Nanos length = pace.of(action.length);
-    // An overlap with the work before, or staging a copy, is part of the task. Other delays are not.
+    // An overlap with the work before, or staging a copy, is part of the task. Other delays are
+    // not.
     const bool own_delay = action.delay < 0 || task.pageable;
     start = own_delay ? after(start, action.delay * pace.whole * pace.work, task.activity())
                       : after(start, action.delay, Activity::kUnexplained);
@@ -135,7 +148,9 @@ class Actor {
 
   bool act(const Meet& action) {
     const std::optional<Moment> met = meet(action.meeting, host_);
-    if (met) host_ = after(*met, action.length * setting_->host[Activity::kCommunication], Activity::kCommunication);
+    if (met)
+      host_ = after(*met, action.length * setting_->host[Activity::kCommunication],
+                    Activity::kCommunication);
     return met.has_value();
   }
 
@@ -149,11 +164,14 @@ class Actor {
   Nanos making_of(const Fetch& fetch, const Pipeline& pipeline) {
     const LoaderModel& loader = script_->loaders[fetch.loader];
     const LoaderSetting& setting = setting_->loader;
-    if (!learns_) return std::max(setting.even_making.value_or(fetch.making), setting.least_making) * setting.making;
+    if (!learns_)
+      return std::max(setting.even_making.value_or(fetch.making), setting.least_making) *
+             setting.making;
     if (!loader.has_workers) return learned.emplace_back(fetch.making);
     const Nanos had = host_.at - pipeline.next_begun().at;
     if (loader.restarts && pipeline.in_first_round()) return learned.emplace_back(loader.making);
-    return learned.emplace_back(fetch.waited ? had + fetch.measured - fetch.handover : std::min(had, loader.making));
+    return learned.emplace_back(fetch.waited ? had + fetch.measured - fetch.handover
+                                             : std::min(had, loader.making));
   }
 
   bool act(const Fetch& action) {
@@ -248,7 +266,8 @@ Played play(const Scene& scene, const Scenario& scenario, bool with_path) {
   Played played{.step = (end.at - begin.at) / steps,
                 .path = performance.stage.trail.path(end, begin.at, scene.ranks.size(), steps)};
   for (const Actor& actor : performance.actors)
-    played.ranks.push_back({actor.sums.busy / steps, actor.sums.fetching / steps, actor.sums.worker_cpu / steps});
+    played.ranks.push_back(
+        {actor.sums.busy / steps, actor.sums.fetching / steps, actor.sums.worker_cpu / steps});
   return played;
 }
 

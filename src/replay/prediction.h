@@ -24,8 +24,11 @@ struct Prediction {
   double high = 1;
   Duration step_before{};  ///< With a step's share of evaluation and of the first batch.
   Duration step_after{};
+  double samples = 1;        ///< How many times as many a rank's step then holds.
+  double loading_share = 0;  ///< Of the critical path then.
   Bottleneck left;
-  bool lacks_cores = false;  ///< The step is as long as its cores need for the loop and the workers.
+  bool lacks_cores =
+      false;  ///< The step is as long as its cores need for the loop and the workers.
   std::vector<std::string> assumptions;  ///< Why the range is as wide as it is.
 };
 
@@ -34,6 +37,11 @@ std::optional<std::string> obstacle_to(const ReplayedRun& run, const changes::Ch
 
 /// Nothing if there is an obstacle.
 std::optional<Prediction> predict(const ReplayedRun& run, const changes::Changes& changes);
+
+/// `alone`, the prediction for `changes`, less what `others` would save as well. Its range still
+/// reaches up to all of it.
+Prediction beside(const ReplayedRun& run, Prediction alone, const changes::Changes& changes,
+                  const changes::Changes& others);
 
 /// The likely speed-up alone, in a fifth of the time; 1 if there is an obstacle.
 double likely_speedup(const ReplayedRun& run, const changes::Changes& changes);

@@ -8,7 +8,8 @@ Times own_costs(const Script& script) {
   Times costs = script.totals();
   costs[Activity::kData] = costs[Activity::kCommunication] = 0;
   for (const Action& action : script.actions) {
-    if (const auto* fetch = std::get_if<Fetch>(&action)) costs[Activity::kData] += fetch->making / script.step_count();
+    if (const auto* fetch = std::get_if<Fetch>(&action))
+      costs[Activity::kData] += fetch->making / script.step_count();
   }
   costs[Activity::kUnexplained] = script.late / script.step_count();
   return costs;
@@ -28,7 +29,8 @@ Times usual_costs(const Scene& scene, std::span<const int> except) {
 }
 
 double gpus_of_job(const Script& script) {
-  return std::max({1.0, static_cast<double>(script.summary.gpus.size()), 1.0 * script.summary.world_size.value_or(1), script.ranks_seen});
+  return std::max({1.0, static_cast<double>(script.summary.gpus.size()),
+                   1.0 * script.summary.world_size.value_or(1), script.ranks_seen});
 }
 
 }  // namespace stoker::replay

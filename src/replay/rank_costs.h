@@ -6,8 +6,8 @@
 
 namespace stoker::replay {
 
-/// What a rank does in a mean step by itself. Data is the making of its batches, and the unexplained
-/// is how late it begins.
+/// What a rank does in a mean step by itself. Data is the making of its batches, and the
+/// unexplained is how late it begins.
 Times own_costs(const Script& script);
 
 /// The mean of those of the scene's ranks that are not in `except`.

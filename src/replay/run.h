@@ -14,8 +14,8 @@ namespace stoker::replay {
 struct Baseline {
   Duration measured{};  ///< The mean steady step; of ranks that meet, the longest.
   Duration replayed{};
-  Nanos step = 0;  ///< With a step's share of evaluation and of the first batch.
-  Times path;      ///< Adds up to `step`.
+  Nanos step = 0;                  ///< With a step's share of evaluation and of the first batch.
+  Times path;                      ///< Adds up to `step`.
   std::optional<int> pacing_rank;  ///< Of ranks that meet, the one that has most of the path.
   std::size_t steps = 0;           ///< That were played.
   std::vector<std::string> notes;  ///< What was inferred or kept as it was.
@@ -34,8 +34,8 @@ struct ReplayedRun : analysis::AnalysedRun {
   [[nodiscard]] const Script* script_of(const analysis::RankSummary& summary) const;
 };
 
-/// Analyses ranks as they are read, and keeps the scripts of a few: the lowest ranks, and those that
-/// wait least in collectives, since they set the pace.
+/// Analyses ranks as they are read, and keeps the scripts of a few: the lowest ranks, and those
+/// that wait least in collectives, since they set the pace.
 class RunReplayer {
  public:
   explicit RunReplayer(analysis::Request request) : analyser_(std::move(request)) {}

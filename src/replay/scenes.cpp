@@ -34,8 +34,7 @@ void keep_steps(Script& script, const std::set<std::size_t>& wanted) {
     const ScriptStep& step = script.steps[i];
     if (!wanted.contains(step.number)) continue;
     steps.emplace_back(step).first_action = actions.size();
-    const std::size_t end = i + 1 < script.steps.size() ? script.steps[i + 1].first_action : script.actions.size();
-    const auto own = std::span{script.actions}.subspan(step.first_action, end - step.first_action);
+    const std::span<const Action> own = script.actions_of(i);
     actions.insert(actions.end(), own.begin(), own.end());
   }
   script.actions = std::move(actions);
@@ -47,18 +46,21 @@ struct Attendance {
   std::int32_t* meeting;
 };
 /// By kind and group, and then by rank.
-using Attendances = std::map<std::pair<std::string_view, std::string_view>, std::map<std::size_t, std::vector<Attendance>>>;
+using Attendances = std::map<std::pair<std::string_view, std::string_view>,
+                             std::map<std::size_t, std::vector<Attendance>>>;
 
 Attendances collectives_of(Scene& scene) {
   Attendances all;
   for (std::size_t rank = 0; rank < scene.ranks.size(); ++rank) {
     Script& script = scene.ranks[rank];
     for (Action& action : script.actions) {
-      if (auto* const meet = std::get_if<Meet>(&action)) all[{"host", ""}][rank].push_back({&meet->length, &meet->meeting});
+      if (auto* const meet = std::get_if<Meet>(&action))
+        all[{"host", ""}][rank].push_back({&meet->length, &meet->meeting});
       auto* const launch = std::get_if<Launch>(&action);
       const Task* const task = launch == nullptr ? nullptr : &script.tasks[launch->task];
       // A send is not matched by its place in line.
-      if (task != nullptr && task->kind == TaskKind::kCollective && task->collective != "send_recv" && script.summary.gpus.size() == 1)
+      if (task != nullptr && task->kind == TaskKind::kCollective &&
+          task->collective != "send_recv" && script.summary.gpus.size() == 1)
         all[{task->collective, task->group}][rank].push_back({&launch->length, &launch->meeting});
     }
   }
@@ -70,13 +72,15 @@ Attendances collectives_of(Scene& scene) {
 void arrange_meetings(Scene& scene) {
   for (auto& [series, members] : collectives_of(scene)) {
     const std::size_t count = members.begin()->second.size();
-    if (members.size() < 2 || std::ranges::any_of(members, [&](const auto& m) { return m.second.size() != count; }))
+    if (members.size() < 2 ||
+        std::ranges::any_of(members, [&](const auto& m) { return m.second.size() != count; }))
       continue;
     for (std::size_t i = 0; i < count; ++i) {
       Nanos transfer = HUGE_VAL;
       for (const auto& member : members) transfer = std::min(transfer, *member.second[i].length);
       for (auto& [rank, calls] : members) {
-        scene.ranks[rank].waited += (std::exchange(*calls[i].length, transfer) - transfer) / scene.ranks[rank].step_count();
+        scene.ranks[rank].waited +=
+            (std::exchange(*calls[i].length, transfer) - transfer) / scene.ranks[rank].step_count();
         *calls[i].meeting = static_cast<std::int32_t>(scene.meetings.size());
       }
       scene.meetings.push_back(static_cast<std::uint32_t>(members.size()));

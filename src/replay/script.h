@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -60,7 +61,9 @@ enum class Hold : std::uint8_t {
   kLast = kSave,
 };
 
-inline constexpr EnumMap<Hold, Activity> kHoldActivities{{Activity::kSync, Activity::kCopies, Activity::kSync, Activity::kAllocation, Activity::kCheckpoint}};
+inline constexpr EnumMap<Hold, Activity> kHoldActivities{{Activity::kSync, Activity::kCopies,
+                                                          Activity::kSync, Activity::kAllocation,
+                                                          Activity::kCheckpoint}};
 
 /// The host is busy.
 struct Work {
@@ -122,7 +125,14 @@ struct Meet {
 
 using Action = std::variant<Work, Launch, StreamWait, HostWait, Fetch, NewPass, Meet>;
 
-enum class TaskKind : std::uint8_t { kKernel, kCollective, kUpload, kDownload, kPeerCopy, kOtherCopy };
+enum class TaskKind : std::uint8_t {
+  kKernel,
+  kCollective,
+  kUpload,
+  kDownload,
+  kPeerCopy,
+  kOtherCopy
+};
 
 /// GPU operations that any change treats alike.
 struct Task {
@@ -198,16 +208,18 @@ struct Script {
   Nanos gap = 0;                ///< and between two queued tasks.
   bool inferred_waits = false;  ///< Some wait had no record of what it was for.
   std::optional<devices::GpuPeaks> peaks;
+  std::optional<double>
+      batch_by_shape;  ///< In a trace, the leading dimension of its first layer's input.
 
   /// A mean step's share of what the whole run lost, less what the script's steps hold of it.
   Times outside;
   Nanos restarts_in_evaluation = 0;  ///< Part of `outside`'s restarts, and not of its evaluation.
-  Nanos first_batch = 0;  ///< A step's share of the wait for the run's first batch.
-  double passes = 0;      ///< Over a loader, a step.
-  Nanos measured = 0;     ///< A mean step.
-  Nanos late = 0;         ///< Before its steps, while other ranks had begun theirs.
-  Nanos waited = 0;       ///< A step, for other ranks.
-  std::optional<double> cores;  ///< Its share of its host's.
+  Nanos first_batch = 0;             ///< A step's share of the wait for the run's first batch.
+  double passes = 0;                 ///< Over a loader, a step.
+  Nanos measured = 0;                ///< A mean step.
+  Nanos late = 0;                    ///< Before its steps, while other ranks had begun theirs.
+  Nanos waited = 0;                  ///< A step, for other ranks.
+  std::optional<double> cores;       ///< Its share of its host's.
   double ranks_on_host = 1;
   double ranks_seen = 1;  ///< In the input, if they have collectives.
   /// Under 1 if the measured times already hold some of the workers' taking cores from the loop.
@@ -216,6 +228,7 @@ struct Script {
   [[nodiscard]] bool on_gpu() const { return streams > 0; }
   [[nodiscard]] bool has_steps() const { return summary.steps.count > 0; }
   [[nodiscard]] double step_count() const { return static_cast<double>(steps.size()); }
+  [[nodiscard]] std::span<const Action> actions_of(std::size_t step) const;
   /// A mean step's time for each, whether or not it is hidden behind another.
   [[nodiscard]] Times totals() const;
   /// A mean step's time in the tasks that pass `test`.

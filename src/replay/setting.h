@@ -22,21 +22,22 @@ struct Pace {
 };
 
 struct LoaderSetting {
-  std::optional<int> workers;     ///< Nothing to keep them.
-  double making = 1;              ///< A factor on a batch's time,
-  double cpu = 1;                 ///< on its CPU time,
-  double handover = 1;            ///< and on receiving it.
+  std::optional<int> workers;  ///< Nothing to keep them.
+  double making = 1;           ///< A factor on a batch's time,
+  double cpu = 1;              ///< on its CPU time,
+  double handover = 1;         ///< and on receiving it.
   Nanos least_making = 0;
   std::optional<Nanos> even_making;
-  Nanos new_handover = 0;         ///< Where there were no workers.
-  Nanos pinning = 0;  ///< Where there are none.
+  Nanos new_handover = 0;  ///< Where there were no workers.
+  Nanos pinning = 0;       ///< Where there are none.
   bool new_passes = true;
   bool uncrowded = false;  ///< `making` has been cleared of waiting for a core.
 };
 
 /// How one rank's script is played. As constructed, it changes nothing.
 struct Setting {
-  explicit Setting(const Script& script) : tasks(script.tasks.size()), cores(script.cores), threads(script.summary.setup.threads) {
+  explicit Setting(const Script& script)
+      : tasks(script.tasks.size()), cores(script.cores), threads(script.summary.setup.threads) {
     host.values.fill(1);
   }
 
@@ -49,9 +50,9 @@ struct Setting {
   std::optional<double> cores;
   std::optional<int> threads;
   std::optional<devices::GpuPeaks> peaks;  ///< Of another GPU.
-  double copies = 1;  ///< How many times as many ranks do this.
-  Times added;     ///< To each step.
-  Nanos once = 0;  ///< To the whole run.
+  double copies = 1;                       ///< How many times as many ranks do this.
+  Times added;                             ///< To each step.
+  Nanos once = 0;                          ///< To the whole run.
 };
 
 struct Scenario {

@@ -16,7 +16,8 @@ constexpr std::size_t kLongestRun = 16;
 template <typename Events>
 double count_within(const Events& events, Interval time) {
   const auto at = [&](Instant instant) {
-    return std::ranges::lower_bound(events, instant, {}, [](const auto& e) { return e.time.begin; });
+    return std::ranges::lower_bound(events, instant, {},
+                                    [](const auto& e) { return e.time.begin; });
   };
   return static_cast<double>(at(time.end) - at(time.begin));
 }
@@ -61,17 +62,21 @@ StepSample sample_steps(const analysis::AnalysedRank& analysed) {
     fair_time.append(all[i].time);
   }
   // Powers of two, so that one rank's choice holds another's.
-  const auto stride = std::bit_ceil(static_cast<std::size_t>(events_within(rank, fair_time) / kMostEvents) + 1);
-  const std::size_t run = std::clamp<std::size_t>(std::bit_floor(fair.size() / stride / 2), 1, kLongestRun);
+  const auto stride =
+      std::bit_ceil(static_cast<std::size_t>(events_within(rank, fair_time) / kMostEvents) + 1);
+  const std::size_t run =
+      std::clamp<std::size_t>(std::bit_floor(fair.size() / stride / 2), 1, kLongestRun);
   std::vector<std::size_t> chosen = fair;
   std::erase_if(chosen, [&](std::size_t i) { return all[i].number % (run * stride) >= run; });
   if (chosen.empty() && !fair.empty()) chosen = {fair.back()};
 
-  StepSample sample{.whole = analysed.steps().summed.empty() &&
-                             std::ranges::count_if(all, &analysis::Step::steady) == std::ssize(chosen)};
+  StepSample sample{.whole =
+                        analysed.steps().summed.empty() &&
+                        std::ranges::count_if(all, &analysis::Step::steady) == std::ssize(chosen)};
   for (const std::size_t i : chosen) {
     Interval time = all[i].time;
-    if (i + 1 < all.size() && all[i + 1].number == all[i].number + 1 && analysis::is_sampled(rank, all[i + 1]) &&
+    if (i + 1 < all.size() && all[i + 1].number == all[i].number + 1 &&
+        analysis::is_sampled(rank, all[i + 1]) &&
         rank.window_at(time.begin) == rank.window_at(all[i + 1].time.begin))
       time.end = all[i + 1].time.begin;
     sample.between += time.end - all[i].time.end;

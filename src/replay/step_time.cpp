@@ -32,10 +32,12 @@ Nanos bound_by_cores(const Script& script, const Setting& setting, const Played:
   if (!free || played.worker_cpu == 0) return 0;
   const Nanos left = std::max(played.worker_cpu - *free * played.busy, 0.0);
   const Nanos stopping = !script.on_gpu() && setting.threads > 1 ? std::min(left, played.busy) : 0;
-  return script.contention * (played.busy + stopping + (left - stopping) / std::max(setting.cores.value_or(1), 1.0));
+  return script.contention *
+         (played.busy + stopping + (left - stopping) / std::max(setting.cores.value_or(1), 1.0));
 }
 
-StepTime time_step(const Scene& scene, const Scenario& scenario, const Played& unchanged, bool with_path) {
+StepTime time_step(const Scene& scene, const Scenario& scenario, const Played& unchanged,
+                   bool with_path) {
   const Played played = play(scene, scenario, with_path);
   StepTime step{.path = played.path};
   Nanos bound = played.step;

@@ -28,7 +28,8 @@ class StreamHistory {
     return ends_[stream].empty() ? kAllTime.begin : ends_[stream].back();
   }
   [[nodiscard]] std::size_t unfinished_at(std::uint16_t stream, Instant at) const {
-    return static_cast<std::size_t>(ends_[stream].end() - std::ranges::upper_bound(ends_[stream], at));
+    return static_cast<std::size_t>(ends_[stream].end() -
+                                    std::ranges::upper_bound(ends_[stream], at));
   }
   /// The last that had ended by then. With none, that is the last of the steps before, at no time.
   [[nodiscard]] Finished finished_by(std::uint16_t stream, Instant at) const {
@@ -38,7 +39,8 @@ class StreamHistory {
             back == ends.size() ? kAllTime.begin : ends[ends.size() - 1 - back]};
   }
   /// The last to end by then on any stream but `except`.
-  [[nodiscard]] std::optional<Finished> last_finished_by(Instant at, std::optional<std::uint16_t> except) const {
+  [[nodiscard]] std::optional<Finished> last_finished_by(
+      Instant at, std::optional<std::uint16_t> except) const {
     std::optional<Finished> last;
     for (std::uint16_t stream = 0; stream < streams(); ++stream) {
       const Finished own = finished_by(stream, at);

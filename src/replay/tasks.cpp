@@ -24,23 +24,28 @@ bool can_be_fused(const Task& task, std::string_view name) {
   return task.kind == TaskKind::kKernel &&
          is_one_of(task.traits.kind.value_or(""),
                    {"element-wise", "normalisation", "reduction", "copy", "optimizer"}) &&
-         !contains_any(ascii_lower(name), {"triton", "fused", "fusion", "adamfunctor", "lambstage"});
+         !contains_any(ascii_lower(name),
+                       {"triton", "fused", "fusion", "adamfunctor", "lambstage"});
 }
 
 /// How long the bytes would take at the peak, and their size; nothing if computing takes longer.
 std::optional<std::pair<Duration, int>> memory_roof(const Rank& rank, const Slice& call,
                                                     const devices::GpuPeaks& peaks) {
-  const auto cost = analysis::cost_of(rank.names[call.name], OperatorInputs::split(rank.names[call.detail]));
+  const auto cost =
+      analysis::cost_of(rank.names[call.name], OperatorInputs::split(rank.names[call.detail]));
   if (!cost || !cost->bytes || !cost->precision) return std::nullopt;
   const double seconds = *cost->bytes / peaks.bytes_per_second();
-  if (seconds * peaks.flop_per_second(*cost->precision).value_or(0) < cost->flops) return std::nullopt;
+  if (seconds * peaks.flop_per_second(*cost->precision).value_or(0) < cost->flops)
+    return std::nullopt;
   const int bytes = contains(*cost->precision, "64") ? 8 : 4;
-  return std::pair{duration_of(seconds * 1e9), contains_any(*cost->precision, {"16", "fp8"}) ? 2 : bytes};
+  return std::pair{duration_of(seconds * 1e9),
+                   contains_any(*cost->precision, {"16", "fp8"}) ? 2 : bytes};
 }
 
 }  // namespace
 
-TaskTable::TaskTable(const analysis::AnalysedRank& analysed, const IntervalSet& parts, Script& script)
+TaskTable::TaskTable(const analysis::AnalysedRank& analysed, const IntervalSet& parts,
+                     Script& script)
     : rank_(&analysed.rank()),
       script_(&script),
       kinds_(*rank_),
@@ -49,20 +54,24 @@ TaskTable::TaskTable(const analysis::AnalysedRank& analysed, const IntervalSet& 
   if (script.peaks) find_operations_at_roof(analysed, parts);
 }
 
-void TaskTable::find_operations_at_roof(const analysis::AnalysedRank& analysed, const IntervalSet& parts) {
+void TaskTable::find_operations_at_roof(const analysis::AnalysedRank& analysed,
+                                        const IntervalSet& parts) {
   ByName<bool> is_modelled{rank_->names, analysis::has_cost_model};
   std::map<std::pair<NameId, NameId>, std::optional<std::pair<Duration, int>>> roofs;
   for (std::size_t thread = 0; thread < rank_->threads.size(); ++thread) {
     const auto launches = analysed.launches(thread);
     Instant outer_until = kAllTime.begin;
     for (const Slice& call : rank_->threads[thread].operators) {
-      if (call.detail == 0 || call.time.begin < outer_until || !is_modelled(call.name) || !parts.contains(call.time.begin)) continue;
+      if (call.detail == 0 || call.time.begin < outer_until || !is_modelled(call.name) ||
+          !parts.contains(call.time.begin))
+        continue;
       outer_until = call.time.end;
       const auto [roof, added] = roofs.try_emplace({call.name, call.detail});
       if (added) roof->second = memory_roof(*rank_, call, script_->peaks.value());
       if (!roof->second) continue;
-      const std::span own{std::ranges::lower_bound(launches, call.time.begin, {}, &analysis::Launch::at),
-                          std::ranges::lower_bound(launches, call.time.end, {}, &analysis::Launch::at)};
+      const std::span own{
+          std::ranges::lower_bound(launches, call.time.begin, {}, &analysis::Launch::at),
+          std::ranges::lower_bound(launches, call.time.end, {}, &analysis::Launch::at)};
       Duration taken{};
       for (const analysis::Launch& launch : own) taken += launch.op->time.length();
       if (share(roof->second->first, taken) < kRoofShare) continue;
@@ -76,12 +85,13 @@ std::uint32_t TaskTable::task_of(const Gpu& gpu, const GpuOp& op, PhaseKind phas
   if (op.kind == GpuOpKind::kKernel && kind != TaskKind::kCollective) kind = TaskKind::kKernel;
   const std::string_view collective = kind == TaskKind::kCollective ? kinds_.of(op) : "";
   const auto roof = at_roof_.find(&op);
-  const auto [entry, added] =
-      known_.try_emplace({op.name, op.detail, phase, roof == at_roof_.end() ? 0 : roof->second, collective},
-                         static_cast<std::uint32_t>(script_->tasks.size()));
+  const auto [entry, added] = known_.try_emplace(
+      {op.name, op.detail, phase, roof == at_roof_.end() ? 0 : roof->second, collective},
+      static_cast<std::uint32_t>(script_->tasks.size()));
   if (!added) return entry->second;
 
-  const auto [name, is_new] = names_.try_emplace(op.name, static_cast<std::uint32_t>(names_.size()));
+  const auto [name, is_new] =
+      names_.try_emplace(op.name, static_cast<std::uint32_t>(names_.size()));
   if (is_new) script_->names.push_back(analysis::demangled(rank_->names[op.name]));
   const GpuDetail& detail = rank_->details[op.detail];
   Task task{.name = name->second,
@@ -94,9 +104,12 @@ std::uint32_t TaskTable::task_of(const Gpu& gpu, const GpuOp& op, PhaseKind phas
   if (kind == TaskKind::kKernel) task.traits = traits_(op.name);
   // Other kernels name doubles for their accumulators and scalars, so these must name nothing else.
   const std::string_view types = before(script_->names[task.name], ">(");
-  task.on_doubles = task.traits.precision == "fp64" ||
-                    (task.traits.kind && contains(types, "<double") && !contains_any(types, {"float", "Half", "BFloat16"}));
-  task.transposes_images = task.traits.kind == "layout" && contains_any(script_->names[task.name], {"Nhwc", "Nchw", "batched_transpose", "NCHW", "CNHW"});
+  task.on_doubles =
+      task.traits.precision == "fp64" || (task.traits.kind && contains(types, "<double") &&
+                                          !contains_any(types, {"float", "Half", "BFloat16"}));
+  task.transposes_images = task.traits.kind == "layout" &&
+                           contains_any(script_->names[task.name],
+                                        {"Nhwc", "Nchw", "batched_transpose", "NCHW", "CNHW"});
   if (roof != at_roof_.end()) task.at_roof = roof->second;
   const double blocks = 1.0 * detail.grid[0] * detail.grid[1] * detail.grid[2];
   if (blocks > 0 && gpu.multiprocessors > 0) task.fill = blocks / *gpu.multiprocessors;
@@ -107,13 +120,15 @@ std::uint32_t TaskTable::task_of(const Gpu& gpu, const GpuOp& op, PhaseKind phas
 void mark_chains(Script& script) {
   std::vector<bool> fusible;
   fusible.reserve(script.tasks.size());
-  for (const Task& task : script.tasks) fusible.push_back(can_be_fused(task, script.names[task.name]));
+  for (const Task& task : script.tasks)
+    fusible.push_back(can_be_fused(task, script.names[task.name]));
 
   std::map<std::uint32_t, std::uint32_t> absorbed;
   const auto close = [&](std::vector<Launch*>& chain) {
     if (!chain.empty()) chain.erase(std::ranges::max_element(chain, {}, &Launch::length));
     for (Launch* const launch : chain) {
-      const auto [twin, added] = absorbed.try_emplace(launch->task, static_cast<std::uint32_t>(script.tasks.size()));
+      const auto [twin, added] =
+          absorbed.try_emplace(launch->task, static_cast<std::uint32_t>(script.tasks.size()));
       if (added) script.tasks.emplace_back(Task{script.tasks[launch->task]}).absorbed = true;
       launch->task = twin->second;
     }
@@ -126,7 +141,8 @@ void mark_chains(Script& script) {
     std::vector<Launch*>& chain = chains[launch->stream];
     const PhaseKind phase = script.tasks[launch->task].phase;
     const bool full = chain.size() >= kLongestChain && phase != PhaseKind::kOptimizer;
-    if (!fusible[launch->task] || full || (!chain.empty() && script.tasks[chain.back()->task].phase != phase))
+    if (!fusible[launch->task] || full ||
+        (!chain.empty() && script.tasks[chain.back()->task].phase != phase))
       close(chain);
     if (fusible[launch->task]) chain.push_back(launch);
   }

@@ -29,7 +29,8 @@ class TaskTable {
   ByName<TaskKind> kind_by_name_;
   std::unordered_map<const GpuOp*, int> at_roof_;
   std::unordered_map<NameId, std::uint32_t> names_;
-  std::map<std::tuple<NameId, std::uint32_t, PhaseKind, int, std::string_view>, std::uint32_t> known_;
+  std::map<std::tuple<NameId, std::uint32_t, PhaseKind, int, std::string_view>, std::uint32_t>
+      known_;
 };
 
 /// Gives the launches that fusing would absorb tasks of their own.

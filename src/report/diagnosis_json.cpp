@@ -12,7 +12,8 @@ using replay::Activity;
 Json replay_json(const replay::Baseline& baseline) {
   Json path;
   for (const Activity activity : kEvery<Activity>)
-    path[std::string{replay::kActivityNames[activity]}] = json_of(replay::duration_of(baseline.path[activity]));
+    path[std::string{replay::kActivityNames[activity]}] =
+        json_of(replay::duration_of(baseline.path[activity]));
   return {{"measured_us", json_of(baseline.measured)},
           {"replayed_us", json_of(baseline.replayed)},
           {"steps", baseline.steps},
@@ -36,7 +37,8 @@ Json prediction_json(const std::optional<replay::Prediction>& predicted) {
 Json value_json(const changes::Change& change) {
   const double amount = change.amount;
   Json number = amount == std::floor(amount) ? Json(std::llround(amount)) : Json(amount);
-  if (change.knob == changes::Knob::kKernel || change.knob == changes::Knob::kRank) return {{change.text, number}};
+  if (change.knob == changes::Knob::kKernel || change.knob == changes::Knob::kRank)
+    return {{change.text, number}};
   if (!change.text.empty()) return change.text;
   if (amount > 0 || change.knob == changes::Knob::kWorkers) return number;
   return change.ranks.empty() ? Json(true) : Json(change.ranks);
@@ -44,7 +46,8 @@ Json value_json(const changes::Change& change) {
 
 Json changes_json(const changes::Changes& changes) {
   Json json = Json::object();
-  for (const changes::Change& change : changes) json[std::string{changes::kKnobNames[change.knob]}].merge_patch(value_json(change));
+  for (const changes::Change& change : changes)
+    json[std::string{changes::kKnobNames[change.knob]}].merge_patch(value_json(change));
   return json;
 }
 
@@ -73,8 +76,11 @@ Json bill_json(const diagnose::Bill& bill) {
 
 }  // namespace
 
-Json diagnosis_json(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis, std::string_view directory) {
-  const auto spell = [&](const diagnose::Sentence& sentence) { return spell_sentence(sentence, directory); };
+Json diagnosis_json(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis,
+                    std::string_view directory) {
+  const auto spell = [&](const diagnose::Sentence& sentence) {
+    return spell_sentence(sentence, directory);
+  };
   const auto finding_json = [&](const diagnose::Finding& finding) {
     // Scripts that know only the contract's keys learn from `fix` why the usual one is barred.
     const std::string barred = spell(finding.unpredicted);
@@ -83,7 +89,8 @@ Json diagnosis_json(const replay::ReplayedRun& run, const diagnose::Diagnosis& d
                 {"evidence", array_of(finding.evidence, spell)},
                 {"where", array_of(finding.where, site_json)},
                 {"ranks", finding.ranks},
-                {"fix", spell(finding.fix) + (finding.changes.empty() && !barred.empty() ? " " + barred : "")},
+                {"fix", spell(finding.fix) +
+                            (finding.changes.empty() && !barred.empty() ? " " + barred : "")},
                 {"lost_us", json_of(finding.lost)},
                 {"lost_percent", 100 * finding.lost_share},
                 {"predicted", prediction_json(finding.predicted)},
@@ -91,7 +98,8 @@ Json diagnosis_json(const replay::ReplayedRun& run, const diagnose::Diagnosis& d
                 {"changes", changes_json(finding.changes)}};
   };
   const auto step_json = [&](const diagnose::PlanStep& step) {
-    return Json{{"id", step.id}, {"fix", spell(step.fix)}, {"predicted", prediction_json(step.so_far)}};
+    return Json{
+        {"id", step.id}, {"fix", spell(step.fix)}, {"predicted", prediction_json(step.so_far)}};
   };
   const auto answer_json = [&](const diagnose::Answer& answer) {
     return Json{{"question", answer.question.text},
@@ -101,13 +109,17 @@ Json diagnosis_json(const replay::ReplayedRun& run, const diagnose::Diagnosis& d
                 {"memory", memory_json(answer.memory)}};
   };
   const std::optional<diagnose::Energy>& energy = diagnosis.energy;
-  return {{"replay", run.baseline && run.scenes.front().ranks.front().has_steps() ? replay_json(*run.baseline) : Json{}},
+  return {{"replay", run.baseline && run.scenes.front().ranks.front().has_steps()
+                         ? replay_json(*run.baseline)
+                         : Json{}},
           {"findings", array_of(diagnosis.findings, finding_json)},
           {"hidden_findings", diagnosis.hidden},
           {"plan", array_of(diagnosis.plan, step_json)},
           {"what_if", array_of(diagnosis.answers, answer_json)},
           {"cost", diagnosis.bill ? bill_json(*diagnosis.bill) : Json{}},
-          {"energy", energy ? Json{{"watts", energy->watts}, {"joules_per_sample", json_of(energy->joules_per_sample)}} : Json{}}};
+          {"energy", energy ? Json{{"watts", energy->watts},
+                                   {"joules_per_sample", json_of(energy->joules_per_sample)}}
+                            : Json{}}};
 }
 
 }  // namespace stoker::report

@@ -1,7 +1,7 @@
 #include "report/json.h"
 
-#include "report/diagnosis_json.h"
 #include "base/text.h"
+#include "report/diagnosis_json.h"
 #include "report/spelling.h"
 
 namespace stoker::report {

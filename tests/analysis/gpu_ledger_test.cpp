@@ -104,7 +104,7 @@ TEST_CASE("launches without kernels leave the GPU's time unknown") {
   CHECK(trace.analyse().ranks.at(0).launches_without_work == 2);
 
   trace.run("a", 3ms, 4ms).launch(6ms).run("b", 10ms, 11ms).launch(12ms);
-  const analysis::AnalysedRun run = trace.analyse();
+  const replay::ReplayedRun run = trace.analyse();
   CHECK(run.ranks.at(0).launches_without_work == 3);
   CHECK(only_gpu(run).unobserved == 4010us);
   CHECK(warns(run, "launches-without-kernels"));
@@ -166,9 +166,9 @@ TEST_CASE("ledgers add up, and nothing depends on the order of events") {
     for (const analysis::ViewEntry& view : analysis::all_views())
       everything.views.emplace_back(view.name);
 
-    const analysis::AnalysedRun run = trace.analyse(everything);
+    const replay::ReplayedRun run = trace.analyse(everything);
     std::ranges::shuffle(trace.events(), std::mt19937{static_cast<unsigned>(pick(0, 1000))});
-    const analysis::AnalysedRun shuffled = trace.analyse(everything);
+    const replay::ReplayedRun shuffled = trace.analyse(everything);
     return adds_up(run.ranks.at(0)) &&
            report::analysis_json(run, diagnose::diagnose(run)) ==
                report::analysis_json(shuffled, diagnose::diagnose(shuffled));

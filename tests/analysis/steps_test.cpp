@@ -93,7 +93,7 @@ TEST_CASE("warm-up and evaluation are kept out of the median, and in the counts"
   CHECK(rank.steps.samples == 96);
   CHECK(rank.steps.warm_up_count == 2);
   CHECK(rank.steps.p95 == 10ms);
-  CHECK(rank.host_time.value().span == 564ms);
+  CHECK(rank.host_time.value().span == 562ms);
   CHECK(rank.host_time.value().time[PhaseKind::kEvaluation] == 300ms);
 }
 

@@ -5,6 +5,7 @@
 #include "import/nsys/nsys.h"
 #include "import/recording/process_file.h"
 #include "report/json.h"
+#include "report/terminal/advice.h"
 #include "report/terminal/explanation.h"
 #include "report/terminal/table.h"
 #include "wire/crc32.h"
@@ -32,17 +33,21 @@ bool survives(const Read& read) {
     analysis::Request request;
     for (const analysis::ViewEntry& view : analysis::all_views())
       request.views.emplace_back(view.name);
-    analysis::RunAnalyser analyser{request};
+    replay::RunReplayer analyser{request};
     Source source;
     for (const Rank& rank : read(source)) {
-      analyser.add(rank, [](const analysis::AnalysedRank& analysed) {
-        exports::for_each_track(analysed, [](const exports::Track&) {});
-      });
+      analyser.add(rank);
+      exports::for_each_track(analysis::AnalysedRank{rank, {}}, [](const exports::Track&) {});
     }
-    const analysis::AnalysedRun run = std::move(analyser).finish(source);
-    const diagnose::Diagnosis diagnosis = diagnose::diagnose(run);
-    std::string text =
-        report::analysis_json(run, diagnosis) + report::explanation(run, diagnosis, {});
+    const replay::ReplayedRun run = std::move(analyser).finish(source);
+    const diagnose::Diagnosis diagnosis = diagnose::diagnose(
+        run, {.all = true,
+              .questions = {changes::parse_question("batch=4x,workers=3,gpus=16"),
+                            changes::parse_question("gpu=H100,precision=fp8")},
+              .price = diagnose::Price{2}});
+    std::string text = report::analysis_json(run, diagnosis) +
+                       report::explanation(run, diagnosis, {}) +
+                       report::answers_text(run, diagnosis, {});
     for (const analysis::Table& table : run.views) text += report::table_text(table, 3, {});
     return text.find('\x1b') == std::string::npos && std::ranges::all_of(run.ranks, ledgers_add_up);
   } catch (const Error&) {

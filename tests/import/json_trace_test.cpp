@@ -21,7 +21,7 @@ Trace ten_steps(std::string_view name = "train.py(3): main") {
 }
 
 /// Everything but the warnings.
-std::string figures(analysis::AnalysedRun run) {
+std::string figures(replay::ReplayedRun run) {
   run.source.warnings.clear();
   return report::analysis_json(run, diagnose::diagnose(run));
 }
@@ -52,7 +52,7 @@ TEST_CASE("the layout of the text does not matter") {
        {replaced(clean, "\n", "\r\n"), replaced(replaced(clean, "\n", ""), ": ", ":"),
         replaced(clean, ", ", " ,\n\t"), "\xEF\xBB\xBF" + clean, replaced(clean, "\n]", ",\n]"),
         clean + "\n\n"}) {
-    const analysis::AnalysedRun run = analyse_texts({text}, {}, {.batch_bytes = 500});
+    const replay::ReplayedRun run = analyse_texts({text}, {}, {.batch_bytes = 500});
     CHECK(figures(run) == expected);
     CHECK(run.source.warnings.empty());
   }
@@ -68,7 +68,7 @@ TEST_CASE("where batches are cut does not matter, even inside text that looks li
   check_property([&] {
     const import::ReadOptions options{.threads = static_cast<std::size_t>(pick(1, 3)),
                                       .batch_bytes = static_cast<std::size_t>(pick(1, 900))};
-    const analysis::AnalysedRun run = analyse_texts({text}, {}, options);
+    const replay::ReplayedRun run = analyse_texts({text}, {}, options);
     return figures(run) == expected && run.source.warnings.empty();
   });
 }
@@ -80,7 +80,7 @@ TEST_CASE("broken text in names changes no figure and is counted once") {
         "bad \xff byte", "f({\"a\": [1, \"b\"})", "tab\there", "{\"name\": \"x\"}"}) {
     for (const std::size_t batch : {300, 100'000}) {
       INFO(name << " in batches of " << batch);
-      const analysis::AnalysedRun run =
+      const replay::ReplayedRun run =
           analyse_texts({ten_steps(name).json()}, {}, {.threads = 2, .batch_bytes = batch});
       CHECK(figures(run) == expected);
       REQUIRE(run.source.warnings.size() == 1);
@@ -92,7 +92,7 @@ TEST_CASE("broken text in names changes no figure and is counted once") {
 TEST_CASE("a broken name in the last event, or a broken path after it, costs nothing") {
   Trace trace = ten_steps();
   trace.run("my \"kernel", 100ms, 105ms);
-  const analysis::AnalysedRun run =
+  const replay::ReplayedRun run =
       analyse_texts({replaced(trace.json(), "trace.json", "a \"b.json")}, {.views = {"kernels"}});
   CHECK(only_gpu(run).compute == 55ms);
   CHECK(run.views.at(0).at(1, "name") == analysis::Cell{"my \"kernel"});
@@ -107,7 +107,7 @@ TEST_CASE("an unreadable kernel costs only itself, and its time is not idle") {
         replaced(third_kernel, R"("args": {)", R"("args": [[)"), std::string{"garbage}"}}) {
     INFO(broken);
     third_kernel = broken;
-    const analysis::AnalysedRun run = trace.analyse();
+    const replay::ReplayedRun run = trace.analyse();
     CHECK(run.ranks.at(0).counts[GpuOpKind::kKernel] == 9);
     CHECK(run.ranks.at(0).steps.count == 10);
     CHECK(only_gpu(run).unobserved == 15ms);
@@ -120,8 +120,7 @@ TEST_CASE("a file cut anywhere keeps its whole steps and invents no idle time") 
   const std::string text = ten_steps().json();
   check_property([&] {
     const int size = pick(1200, static_cast<int>(text.size()) - 40);
-    const analysis::AnalysedRun run =
-        analyse_texts({text.substr(0, size)}, {}, {.batch_bytes = 700});
+    const replay::ReplayedRun run = analyse_texts({text.substr(0, size)}, {}, {.batch_bytes = 700});
     const auto kernels = static_cast<std::int64_t>(run.ranks.at(0).counts[GpuOpKind::kKernel]);
     // The step of the last launch may have had more.
     return !run.source.complete && warns(run, "truncated") &&
@@ -149,7 +148,7 @@ TEST_CASE("untimed kernels are counted, and their place is unobserved") {
         R"({{"ph": "X", "cat": "Kernel", "name": "b", "pid": 0, "tid": "stream 7", {}, "args": {{"correlation": 2}}}})",
         lost));
     trace.run("c", 5ms, 6ms).run("d", 8ms, 9ms);
-    const analysis::AnalysedRun run = trace.analyse();
+    const replay::ReplayedRun run = trace.analyse();
     CHECK(run.ranks.at(0).counts[GpuOpKind::kKernel] == 4);
     CHECK(only_gpu(run).span == 9ms);
     CHECK(only_gpu(run).unobserved == 3010us);

@@ -29,13 +29,13 @@ TEST_CASE("the explanation leads with the largest loss") {
   Loop loop;
   for (int step = 0; step < 10; ++step)
     loop.fetch(20ms, 20ms).add(40ms, {.kind = PhaseKind::kCheckpoint}).train(40ms);
-  const analysis::AnalysedRun run = loop.analyse();
+  const replay::ReplayedRun run = loop.analyse();
   const std::string text = report::explanation(run, diagnose::diagnose(run), {.width = 64});
   CHECK(text.substr(0, text.find("   Fix")) == R"(The loop saves checkpoints 40% of the time.
 
    Run       11 steps of 100 ms (median), 88 samples, 80.0
              samples/s
-   Left out  1 warm-up step (102 ms)
+   Left out  1 warm-up step (100 ms)
    Time      ####################==========++++++++++-----:::::
              # checkpoint 40%  = data 20%  + backward 20%
              - forward 10%  : optimizer 10%
@@ -45,6 +45,8 @@ TEST_CASE("the explanation leads with the largest loss") {
    Measured  Time lost: 40.0 ms of each 100 ms step (40%), over
              10 steps
              10 saves, of 40.0 ms each
+   Predicted 1.67x as fast (1.43 to 1.97): 100 ms -> 59.7 ms a
+             step
 )");
 }
 

@@ -1,7 +1,5 @@
 #include "support/loop.h"
 
-#include "report/spelling.h"
-
 namespace stoker::testing {
 
 Loop::Loop(Loader loader, Setup setup) {
@@ -15,7 +13,7 @@ Loop::Loop(Loader loader, Setup setup) {
   rank_.training_thread = 0;
   rank_.shows.values.fill(true);
   rank_.has_cpu_time = rank_.covers_start = true;
-  start_pass(1ms).fetch(1ms).train(100ms);
+  start_pass(0ms).fetch(0ms).train(100ms);
 }
 
 Loop& Loop::add(Duration length, Phase phase) {
@@ -49,15 +47,22 @@ Loop& Loop::train(Duration length) {
       .add(length / 4, {.kind = PhaseKind::kOptimizer});
 }
 
-analysis::AnalysedRun Loop::analyse() {
-  seal(rank_);
-  analysis::RunAnalyser analyser{{}};
-  analyser.add(rank_);
-  return std::move(analyser).finish({});
+Loop& Loop::sampled(std::string name, double value) {
+  rank_.counters.push_back(
+      {std::move(name), "", std::nullopt, {{instant_at(0), value}, {now_ - 1ms, value}}, true});
+  return *this;
 }
 
-std::string spelled(const diagnose::Sentence& sentence) {
-  return report::spell_sentence(sentence, "");
+replay::ReplayedRun Loop::analyse_ranks(const std::vector<Loop*>& loops) {
+  replay::RunReplayer replayer{{}};
+  int number = 0;
+  for (Loop* const loop : loops) {
+    loop->rank_.host = std::to_string(number);
+    loop->rank_.rank = number++;
+    seal(loop->rank_);
+    replayer.add(loop->rank_);
+  }
+  return std::move(replayer).finish({});
 }
 
 }  // namespace stoker::testing

@@ -2,8 +2,7 @@
 
 #include <string>
 
-#include "analysis/run.h"
-#include "diagnose/finding.h"
+#include "replay/run.h"
 #include "support/testing.h"
 
 namespace stoker::testing {
@@ -39,13 +38,16 @@ class Loop {
   /// Idle, with a sample every millisecond of this stack, which is given outermost first.
   Loop& run(Duration length, const std::vector<Site>& stack);
 
-  [[nodiscard]] analysis::AnalysedRun analyse();
+  /// As if the sampler had read this value throughout.
+  Loop& sampled(std::string name, double value);
+
+  [[nodiscard]] replay::ReplayedRun analyse() { return analyse_ranks({this}); }
+  /// Each is a rank on a host of its own.
+  static replay::ReplayedRun analyse_ranks(const std::vector<Loop*>& loops);
 
  private:
   Rank rank_;
   Instant now_;
 };
-
-std::string spelled(const diagnose::Sentence& sentence);
 
 }  // namespace stoker::testing

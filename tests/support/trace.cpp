@@ -25,6 +25,16 @@ Trace& Trace::on_stream(int stream) {
   return *this;
 }
 
+Trace& Trace::on_gpu(int gpu) {
+  gpu_ = gpu;
+  return *this;
+}
+
+Trace& Trace::named(std::string gpu_name) {
+  gpu_name_ = std::move(gpu_name);
+  return *this;
+}
+
 Trace& Trace::skip_ids(int count) {
   correlation_ += count;
   return *this;
@@ -46,7 +56,7 @@ Trace& Trace::add(std::string_view category, std::string_view name, int thread, 
 Trace& Trace::add_gpu(std::string_view category, std::string_view name, Interval time,
                       std::string_view args) {
   return add(category, name, stream_, time,
-             fmt::format(R"("device": 0, "stream": {}, "correlation": {}{}{})", stream_,
+             fmt::format(R"("device": {}, "stream": {}, "correlation": {}{}{})", gpu_, stream_,
                          correlation_, args.empty() ? "" : ", ", args));
 }
 
@@ -80,27 +90,30 @@ Trace& Trace::copy(std::string_view name, Duration begin, Duration end, int byte
 }
 
 std::string Trace::json() const {
-  std::string text =
-      R"({"deviceProperties": [{"id": 0, "name": "NVIDIA A100-SXM4-40GB"}], "traceEvents": [)";
+  std::string text = R"({"deviceProperties": [{"id": 0, "numSms": 100, "name": ")" + gpu_name_ +
+                     R"("}], "traceEvents": [)";
   for (const std::string& event : events_)
     text.append(&event == events_.data() ? "\n" : ",\n").append(event);
   return text + "\n], \"traceName\": \"trace.json\"}";
 }
 
-analysis::AnalysedRun Trace::analyse(const analysis::Request& request) const {
+replay::ReplayedRun Trace::analyse(const analysis::Request& request) const {
   return analyse_texts({json()}, request);
 }
 
-analysis::AnalysedRun analyse_texts(const std::vector<std::string>& texts,
-                                    const analysis::Request& request,
-                                    const import::ReadOptions& options) {
-  analysis::RunAnalyser analyser{request};
+replay::ReplayedRun analyse_texts(const std::vector<std::string>& texts,
+                                  const analysis::Request& request,
+                                  const import::ReadOptions& options,
+                                  const std::function<void(Rank&)>& amend) {
+  replay::RunReplayer analyser{request};
   Source source;
   int number = 0;
   for (const std::string& text : texts) {
     import::ByteStream stream{"trace.json", text};
-    for (const Rank& rank : import::read_json_trace(stream, number++, options, source))
+    for (Rank& rank : import::read_json_trace(stream, number++, options, source)) {
+      if (amend) amend(rank);
       analyser.add(rank);
+    }
   }
   return std::move(analyser).finish(source);
 }

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/run.h"
 #include "import/chrome/reader.h"
+#include "replay/run.h"
 #include "support/testing.h"
 
 namespace stoker::testing {
@@ -19,6 +19,9 @@ class Trace {
   /// Later host events go to this thread, and GPU work to this stream.
   Trace& on_thread(int thread);
   Trace& on_stream(int stream);
+  Trace& on_gpu(int gpu);
+  /// Of 100 multiprocessors. Unless told, an A100.
+  Trace& named(std::string gpu_name);
 
   Trace& op(std::string_view name, Duration begin, Duration end, std::string_view args = "");
   Trace& range(std::string_view name, Duration begin, Duration end);
@@ -41,7 +44,7 @@ class Trace {
 
   std::vector<std::string>& events() { return events_; }
   [[nodiscard]] std::string json() const;
-  [[nodiscard]] analysis::AnalysedRun analyse(const analysis::Request& request = {}) const;
+  [[nodiscard]] replay::ReplayedRun analyse(const analysis::Request& request = {}) const;
 
  private:
   Trace& add(std::string_view category, std::string_view name, int thread, Interval time,
@@ -52,13 +55,16 @@ class Trace {
   std::vector<std::string> events_;
   int thread_ = 1;
   int stream_ = 7;
+  int gpu_ = 0;
   int correlation_ = 0;
+  std::string gpu_name_ = "NVIDIA A100-SXM4-40GB";
 };
 
-/// Each text is one rank's file.
-analysis::AnalysedRun analyse_texts(const std::vector<std::string>& texts,
-                                    const analysis::Request& request = {},
-                                    const import::ReadOptions& options = {});
+/// Each text is one rank's file. `amend` adds what only a recording would have.
+replay::ReplayedRun analyse_texts(const std::vector<std::string>& texts,
+                                  const analysis::Request& request = {},
+                                  const import::ReadOptions& options = {},
+                                  const std::function<void(Rank&)>& amend = {});
 
 const analysis::GpuLedger& only_gpu(const analysis::AnalysedRun& run);
 bool warns(const analysis::AnalysedRun& run, std::string_view id);

@@ -19,7 +19,8 @@ class IdleCauses {
 
   /// `idle` must lie between operations of `gpu`.
   Timeline<IdleCause> explain(const Gpu& gpu, const IntervalSet& idle);
-  /// What a gap would be charged to at each instant, if this thread's launch ended it. No label is other code.
+  /// What a gap would be charged to at each instant, if this thread's launch ended it. No label is
+  /// other code.
   const Timeline<IdleCause>& doings_of(std::size_t thread);
 
  private:

@@ -1,6 +1,7 @@
 #include "analysis/steps/steps.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "analysis/steps/boundaries.h"
@@ -113,9 +114,14 @@ void drop_cut_steps(const Rank& rank, std::vector<Interval>& times) {
 /// each step lasts from the end of the GPU's work for the step before to the end of its own.
 void time_on_gpu_if_behind(const Rank& rank, Steps& steps) {
   std::vector<std::optional<Interval>> work(steps.all.size());
+  Instant earlier_work_done = kAllTime.begin;
   for (const Gpu& gpu : rank.gpus) {
+    std::set<std::int32_t> begun;  // Streams that have come to the work of known launches.
     for (const GpuOp& op : gpu.ops) {
+      if (!op.launch && !begun.contains(op.stream))
+        earlier_work_done = std::max(earlier_work_done, op.time.end);
       if (!op.launch) continue;
+      begun.insert(op.stream);
       if (const auto step = steps.index_at(rank.call(op.launch).time.begin)) {
         work[*step] = op.time.hull(work[*step].value_or(op.time));
       }
@@ -129,7 +135,7 @@ void time_on_gpu_if_behind(const Rank& rank, Steps& steps) {
   const Duration on_gpu = work.back().value().end - first.begin;
   if (on_gpu - host.length() < mean(host.length(), 4 * work.size())) return;
   steps.timed_on_gpu = true;
-  Instant done = first.begin;
+  Instant done = first.contains(earlier_work_done) ? earlier_work_done : first.begin;
   for (std::size_t i = 0; i < work.size(); ++i) {
     const Instant end = std::max(done, work[i].value().end);
     steps.all[i].duration = end - std::exchange(done, end);

@@ -41,7 +41,8 @@ std::optional<Finding> checkpoint(const ReplayedRun& run) {
   if (now > 0) {
     const std::int64_t interval = rarer_to_reach(finding.lost_share, kTolerableShare, now);
     finding.fix = {"Save every {} steps instead of every ", {std::to_string(interval)}};
-    finding.fix += std::llround(now) > 1 ? Sentence{"{}", {std::to_string(std::llround(now))}} : Sentence{"step"};
+    finding.fix += std::llround(now) > 1 ? Sentence{"{}", {std::to_string(std::llround(now))}}
+                                         : Sentence{"step"};
     finding.changes = {{Knob::kCheckpointsRarer, static_cast<double>(interval) / now}};
   } else {
     finding.fix = {"Save less often"};

@@ -63,8 +63,9 @@ std::optional<Finding> data_wait(const ReplayedRun& run) {
   }
   if (lines.empty())
     finding.where.insert(finding.where.end(), stalls.code.begin(), stalls.code.end());
-  finding.ordinary = (too_quick_for_workers(stalls) && finding.lost_share < kMinShareOfShortWaits) ||
-                     (stalls.batches.count <= 1 && finding.lost_share < kMinShareOfLoneWait);
+  finding.ordinary =
+      (too_quick_for_workers(stalls) && finding.lost_share < kMinShareOfShortWaits) ||
+      (stalls.batches.count <= 1 && finding.lost_share < kMinShareOfLoneWait);
   advise_on_loader(run, rank, stalls, finding);
   return finding;
 }

@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "replay/kernel_choice.h"
 #include "diagnose/rules.h"
+#include "replay/kernel_choice.h"
 
 namespace stoker::diagnose {
 namespace {
@@ -30,10 +30,13 @@ std::optional<Finding> fp8_candidate(const ReplayedRun& run) {
   Finding finding = affected->finding;
   finding.id = "fp8-candidate";
   finding.title = "16-bit matrix products dominate, on a GPU that has FP8";
-  finding.evidence = {(each_step(script, products.count, "long product") += {" take "}) += part_of_step(script, products.time),
+  finding.evidence = {(each_step(script, products.count, "long product") += {" take "}) +=
+                      part_of_step(script, products.time),
                       {"The costliest is {}", {products.costliest}}};
-  finding.fix = {"torchao.float8.convert_to_float8_training(model), then torch.compile(model). Or use Transformer Engine's "
-                 "layers under fp8_autocast()."};
+  finding.fix = {
+      "torchao.float8.convert_to_float8_training(model), then torch.compile(model). Or use "
+      "Transformer Engine's "
+      "layers under fp8_autocast()."};
   finding.changes = {{Knob::kPrecision, 0, "fp8"}};
   return finding;
 }

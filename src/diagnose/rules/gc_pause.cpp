@@ -60,7 +60,8 @@ std::optional<Finding> gc_pause(const ReplayedRun& run) {
           : "Call gc.freeze() once before this loop, so that collections skip what set-up made. "
             "If they stay frequent: gc.set_threshold(50_000)"};
   finding.changes = {{Knob::kGcFreeze}};
-  finding.ordinary = share(finding.lost - lost_to_longest(*affected->worst), stalls.window) < kLeastWithoutLongest;
+  finding.ordinary =
+      share(finding.lost - lost_to_longest(*affected->worst), stalls.window) < kLeastWithoutLongest;
   return finding;
 }
 

@@ -44,40 +44,52 @@ Duration lost_to_own_code(const RankSummary& rank) {
 
 /// A trace has no samples. Its code has to come in most of several steps, and to have a name.
 Duration lost_in_trace(const Script* script) {
-  if (script == nullptr || script->summary.has_cpu_time || script->steps.size() < 2 || script->origins.of_own_code.empty()) return {};
+  if (script == nullptr || script->summary.has_cpu_time || script->steps.size() < 2 ||
+      script->origins.of_own_code.empty())
+    return {};
   const replay::Origin& worst = script->origins.of_own_code.front();
   if (worst.count < kLeastCallsAStep || (!worst.site && worst.what.empty())) return {};
   const std::optional<analysis::GpuLedger> gpu = analysis::mean_steady_gpu({&script->summary, 1});
   const double fraction = ratio(worst.time, script->measured);
-  return scaled(script->summary.stalls.window,
-                gpu ? std::min(fraction, share(gpu->idle_by_cause[analysis::IdleCause::kHost], gpu->span)) : fraction);
+  return scaled(
+      script->summary.stalls.window,
+      gpu ? std::min(fraction, share(gpu->idle_by_cause[analysis::IdleCause::kHost], gpu->span))
+          : fraction);
 }
 
 /// `reach` is its share of all the code outside the model's phases.
 void advise(Sentence call, double reach, Finding& finding) {
-  const std::int64_t rarer = std::min(rarer_to_reach(finding.lost_share, kTolerableCodeShare), kRarest);
+  const std::int64_t rarer =
+      std::min(rarer_to_reach(finding.lost_share, kTolerableCodeShare), kRarest);
   finding.fix = std::move(call);
-  finding.fix += {" {} times less often (from every step: if step % {} == 0). If each step needs it, make it cheaper, or "
-                  "move it to the loader's workers or another thread.",
-                  {rarer, rarer}};
-  finding.changes = {{.knob = Knob::kOwnCodeRarer, .amount = static_cast<double>(rarer), .reach = std::min(reach, 1.0)}};
+  finding.fix +=
+      {" {} times less often (from every step: if step % {} == 0). If each step needs it, make it "
+       "cheaper, or "
+       "move it to the loader's workers or another thread.",
+       {rarer, rarer}};
+  finding.changes = {{.knob = Knob::kOwnCodeRarer,
+                      .amount = static_cast<double>(rarer),
+                      .reach = std::min(reach, 1.0)}};
 }
 
 void describe_from_trace(const Script& script, Finding& finding) {
   const replay::Origin& worst = script.origins.of_own_code.front();
   const std::string name = worst.site ? worst.site->function : worst.what;
   if (worst.site) finding.where = {*worst.site};
-  finding.evidence.push_back(Sentence{"Between launches, {} takes ", {name}} += part_of_step(script, worst.time));
+  finding.evidence.push_back(Sentence{"Between launches, {} takes ", {name}} +=
+                             part_of_step(script, worst.time));
   Nanos outside_model = 0;
   for (const replay::Action& action : script.actions) {
     const auto* const work = std::get_if<replay::Work>(&action);
-    if (work != nullptr && work->activity == Activity::kOwnCode && work->phase == PhaseKind::kOther) outside_model += work->length;
+    if (work != nullptr && work->activity == Activity::kOwnCode && work->phase == PhaseKind::kOther)
+      outside_model += work->length;
   }
   // What the model itself runs on the CPU cannot be left out of a step.
   if (worst.time * script.step_count() <= outside_model) {
     advise({"Run {}", {name}}, ratio(worst.time * script.step_count(), outside_model), finding);
   } else {
-    finding.fix = {"Make {} cheaper, or move its work to the GPU or to the loader's workers.", {name}};
+    finding.fix = {"Make {} cheaper, or move its work to the GPU or to the loader's workers.",
+                   {name}};
   }
 }
 
@@ -105,7 +117,8 @@ void describe_from_samples(const RankSummary& rank, Finding& finding) {
     finding.evidence.push_back({"By sampled stacks, {} takes {} of the time",
                                 {culprit.loop_line.site, of_run(culprit.loop_line)}});
   }
-  advise(worst.callee ? Sentence{"Call {}", {worst.callee->site.function}} : Sentence{"Run {}", {worst.loop_line.site}},
+  advise(worst.callee ? Sentence{"Call {}", {worst.callee->site.function}}
+                      : Sentence{"Run {}", {worst.loop_line.site}},
          share(worst.loop_line.time, rank.hot_lines.other), finding);
 }
 
@@ -125,7 +138,8 @@ std::optional<Finding> host_work(const ReplayedRun& run) {
   finding.verdict = verdict_of(run, *affected, "runs its own code");
   finding.evidence = {cost_per_step(*affected)};
   finding.ordinary = finding.lost_share < kLeastShare;
-  rank.has_cpu_time ? describe_from_samples(rank, finding) : describe_from_trace(*affected->script, finding);
+  rank.has_cpu_time ? describe_from_samples(rank, finding)
+                    : describe_from_trace(*affected->script, finding);
   return finding;
 }
 

@@ -6,8 +6,12 @@ namespace {
 
 // With fewer launches, a graph has little to replace, and the input is hardly a model.
 constexpr double kFewestLaunches = 10;
-// A host that launches this much faster than the GPU works stays ahead of it, whatever else is fixed.
+// A host that launches this much faster than the GPU works stays ahead of it, whatever else is
+// fixed.
 constexpr double kHostFarAhead = 0.2;
+
+// Where the host's own code takes this many times as long, launching is not what to talk about.
+constexpr double kDwarfedBy = 5;
 
 bool is_launched(const Task& task) { return task.kind != replay::TaskKind::kCollective; }
 
@@ -26,25 +30,39 @@ std::optional<Finding> launch_bound(const ReplayedRun& run) {
 
   Finding finding = affected->finding;
   finding.id = "launch-bound";
-  finding.title = launching > work.time ? "Kernels are shorter than their launches" : "Launching falls behind the GPU in parts of the step";
+  finding.title = launching > work.time ? "Kernels are shorter than their launches"
+                                        : "Launching falls behind the GPU in parts of the step";
   finding.evidence = {each_step(script, work.count, "launch", "launches") +=
-                      {": each costs the host {} and runs for {}, on average", {duration_of(launching / work.count), duration_of(work.time / work.count)}}};
-  if (const auto idle = idle_for(script.summary, analysis::IdleCause::kLaunch, "while the host launches")) finding.evidence.push_back(*idle);
+                      {": each costs the host {} and runs for {}, on average",
+                       {duration_of(launching / work.count), duration_of(work.time / work.count)}}};
+  if (const auto idle =
+          idle_for(script.summary, analysis::IdleCause::kLaunch, "while the host launches"))
+    finding.evidence.push_back(*idle);
   // Launching that the GPU hides is not lost.
-  const double exposed = std::min(finding.lost_share, ratio(run.baseline.value().path[Activity::kLaunch], run.baseline.value().step));
+  const double exposed =
+      std::min(finding.lost_share,
+               ratio(run.baseline.value().path[Activity::kLaunch], run.baseline.value().step));
   finding.lost = scaled(finding.lost, exposed / finding.lost_share);
   finding.lost_share = exposed;
   if (script.summary.stalls.loop_site) finding.where = {*script.summary.stalls.loop_site};
 
-  const bool compiled = std::ranges::any_of(script.names, [](const std::string& name) { return name.starts_with("triton"); });
+  const bool compiled = std::ranges::any_of(
+      script.names, [](const std::string& name) { return name.starts_with("triton"); });
   if (script.summary.is_pytorch) {
-    finding.fix = {compiled ? R"(Add mode="reduce-overhead" to torch.compile, which replays CUDA graphs.)"
-                            : R"(model = torch.compile(model, mode="reduce-overhead"), which replays CUDA graphs.)"};
+    finding.fix = {
+        compiled
+            ? R"(Add mode="reduce-overhead" to torch.compile, which replays CUDA graphs.)"
+            : R"(model = torch.compile(model, mode="reduce-overhead"), which replays CUDA graphs.)"};
     finding.fix += {" If shapes vary, a larger batch spreads the launches."};
   } else {
-    finding.fix = {"Capture the repeating launches in a CUDA graph and replay it, or give each kernel more work."};
+    finding.fix = {
+        "Capture the repeating launches in a CUDA graph and replay it, or give each kernel more "
+        "work."};
   }
   finding.changes = {{Knob::kCudaGraphs}};
+  finding.overlaps = true;
+  const replay::Times& path = run.baseline.value().path;
+  finding.ordinary = path[Activity::kOwnCode] > kDwarfedBy * path[Activity::kLaunch];
   return finding;
 }
 

@@ -1,12 +1,13 @@
 #include <algorithm>
 #include <array>
-#include "replay/kernel_choice.h"
 #include "diagnose/rules.h"
+#include "replay/kernel_choice.h"
 
 namespace stoker::diagnose {
 namespace {
 
-// Any model that is not compiled has such kernels. Up to this share of their time, that is ordinary.
+// Any model that is not compiled has such kernels. Up to this share of their time, that is
+// ordinary.
 constexpr double kOrdinaryFusible = 0.2;
 // A further fix is named if it reaches this share of what they all do.
 constexpr double kNamedFusion = 0.2;
@@ -18,8 +19,10 @@ struct Fusion {
 };
 
 constexpr std::array kFusions{
-    Fusion{Knob::kFuse, "in chains of element-wise, copying and normalising kernels", "model = torch.compile(model)"},
-    Fusion{Knob::kChannelsLast, "that change an image's layout", "model.to(memory_format=torch.channels_last), and the same for its inputs"},
+    Fusion{Knob::kFuse, "in chains of element-wise, copying and normalising kernels",
+           "model = torch.compile(model)"},
+    Fusion{Knob::kChannelsLast, "that change an image's layout",
+           "model.to(memory_format=torch.channels_last), and the same for its inputs"},
     Fusion{Knob::kFusedOptimizer, "of the optimizer", "fused=True in the optimizer's constructor"}};
 
 SomeTasks fused_by(const Script& script, Knob knob) {
@@ -46,7 +49,9 @@ std::optional<Finding> unfused_ops(const ReplayedRun& run) {
   for (const Fusion& fusion : kFusions) {
     const SomeTasks some = fused_by(script, fusion.knob);
     if (some.time < kNamedFusion * all) continue;
-    finding.evidence.push_back((each_step(script, some.count, "kernel") += {" {} could go: ", {std::string{fusion.kernels}}}) += part_of_step(script, some.time));
+    finding.evidence.push_back((each_step(script, some.count, "kernel") +=
+                                {" {} could go: ", {std::string{fusion.kernels}}}) +=
+                               part_of_step(script, some.time));
     finding.fix += {finding.changes.empty() ? "{}" : "; {}", {std::string{fusion.fix}}};
     finding.changes.push_back({fusion.knob});
   }

@@ -127,11 +127,13 @@ void read_syncs(NsysTables& tables, NsysProcesses& processes) {
       "ENUM_CUPTI_SYNC_TYPE", "label",
       {{1, "Event sync"}, {2, "Stream wait sync"}, {3, "Stream sync"}, {4, "Context sync"}});
   tables.scan("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION",
-              {"start", "end", "globalPid", "correlationId", "syncType", "streamId"}, [&](const Row& row) {
+              {"start", "end", "globalPid", "correlationId", "syncType", "streamId"},
+              [&](const Row& row) {
                 if (const std::optional<Interval> time = time_of(row)) {
                   RankBuilder& builder = processes.of(row.integer(kProcess));
                   builder.rank().syncs.push_back(
-                      {*time, builder.intern(label_of(kinds, row.integer(4))), small(row, 3), static_cast<std::int32_t>(row.integer(5).value_or(-1))});
+                      {*time, builder.intern(label_of(kinds, row.integer(4))), small(row, 3),
+                       static_cast<std::int32_t>(row.integer(5).value_or(-1))});
                 }
               });
 }

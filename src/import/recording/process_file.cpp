@@ -166,7 +166,8 @@ void ProcessImporter::take(const wire::GpuWork& work) {
 }
 
 void ProcessImporter::take(const wire::GpuSync& sync) {
-  rank().syncs.push_back({time_of(sync), name(sync.name), sync.correlation, static_cast<std::int32_t>(sync.stream)});
+  rank().syncs.push_back(
+      {time_of(sync), name(sync.name), sync.correlation, static_cast<std::int32_t>(sync.stream)});
 }
 
 // Their sum means something only until the first one goes unseen.

@@ -29,21 +29,29 @@ struct Effect {
     if (outlook == Outlook::kLikely) return likely;
     return outlook == Outlook::kWorst ? worst : best;
   }
-  [[nodiscard]] bool names_rank() const { return std::ranges::count(change.ranks, script.summary.rank) > 0; }
+  [[nodiscard]] bool names_rank() const {
+    return std::ranges::count(change.ranks, script.summary.rank) > 0;
+  }
   /// Scales the work of each task by `factor(task)`.
   template <typename Factor>
   void scale_work(const Factor& factor) const {
-    for (std::size_t i = 0; i < script.tasks.size(); ++i) setting.tasks[i].work *= factor(script.tasks[i]);
+    for (std::size_t i = 0; i < script.tasks.size(); ++i)
+      setting.tasks[i].work *= factor(script.tasks[i]);
   }
   /// The same, with the time that starting it takes.
   template <typename Factor>
   void scale_whole(const Factor& factor) const {
-    for (std::size_t i = 0; i < script.tasks.size(); ++i) setting.tasks[i].whole *= factor(script.tasks[i]);
+    for (std::size_t i = 0; i < script.tasks.size(); ++i)
+      setting.tasks[i].whole *= factor(script.tasks[i]);
   }
 };
 
 /// The scene with all of `changes`, in any order. Each has to be free of obstacles.
 Scenario scenario_for(const Scene& scene, const changes::Changes& changes, Outlook outlook);
+
+// aftermath.cpp
+/// Takes the stalls' wake out of the model's time. `left` is the share of them that stays.
+void end_aftermath(const Effect& effect, Activity stall, double left = 0);
 
 // loading.cpp
 void set_workers(const Effect& effect);
@@ -85,6 +93,7 @@ void speed_up_kernels(const Effect& effect);
 void shrink_exchanges(const Effect& effect);
 void deal_evenly(const Effect& effect);
 void level_ranks(const Effect& effect);
+void start_together(const Effect& effect);
 void speed_up_rank(const Effect& effect);
 void distribute(const Effect& effect);
 void set_gpus(const Effect& effect);

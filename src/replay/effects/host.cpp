@@ -8,6 +8,9 @@
 namespace stoker::replay {
 namespace {
 
+// Waking a thread and putting it to sleep again takes from 3 us on bare metal to this in a guest.
+constexpr Nanos kDearestSwitch = 12e3;
+
 /// What is left of the CPU's work once surplus threads are gone.
 ///
 /// Two estimates are weighed. One takes off the time of the context switches that were counted, and
@@ -17,18 +20,23 @@ double left_without_surplus(const Effect& effect, double threads) {
   const Times totals = script.totals();
   const Nanos now = totals[Activity::kModel] + totals[Activity::kOptimizer];
   const double cores = std::max(script.cores.value_or(threads), 1.0);
-  // Waking a thread and putting it to sleep again takes 3 us on bare metal and over 10 in a guest.
-  const Nanos switching = script.summary.process.switches_per_second.value_or(0) * script.measured / 1e9 *
-                          effect.pick(6e3, 9e3, 11e3) / cores;
-  const Nanos by_switches = std::max(now - switching, now * cores / script.summary.setup.threads.value_or(1));
+  const double switches =
+      script.summary.process.switches_per_second.value_or(0) * script.measured / 1e9 / cores;
+  const Nanos switching = switches * effect.pick(0.6, 0.8, 1) * kDearestSwitch;
+  const Nanos by_switches =
+      std::max(now - switching, now * cores / script.summary.setup.threads.value_or(1));
   const std::optional<Nanos> expected = expected_model_time(script, threads);
   if (!expected) return std::min(1.0, ratio(by_switches, now));
   // An optimizer makes about ten passes over the parameters, at 10 GB/s.
-  const Nanos by_operators = std::min(now, (*expected + script.summary.setup.census.parameter_bytes) * effect.pick(1.3, 1, 0.8));
+  const Nanos by_operators = std::min(
+      now, (*expected + script.summary.setup.census.parameter_bytes) * effect.pick(1.3, 1, 0.8));
   // Far more is left than the operators explain: threads that spin, or work that has no gradient.
-  if (by_switches > 2 * by_operators)
-    return ratio(by_switches * std::pow(by_operators / by_switches, effect.pick(0.25, 0.6, 0.9)), now);
-  const double weight = ratio(switching * switching, switching * switching + by_operators * by_operators);
+  if (now - switches * kDearestSwitch >
+      2 * (*expected + script.summary.setup.census.parameter_bytes))
+    return ratio(by_switches * std::pow(by_operators / by_switches, effect.pick(0.25, 0.6, 0.9)),
+                 now);
+  const double weight =
+      ratio(switching * switching, switching * switching + by_operators * by_operators);
   return std::min(1.0, ratio(weight * by_operators + (1 - weight) * by_switches, now));
 }
 
@@ -44,7 +52,8 @@ void set_threads(const Effect& effect) {
   // Operators gain less than their threads' number: from nothing for small ones to nearly all.
   const double before = std::min({now, had, has});
   const bool more = running > before;
-  double factor = std::pow(before / running, more ? effect.pick(0.2, 0.55, 0.85) : effect.pick(0.85, 0.55, 0.2));
+  double factor = std::pow(before / running,
+                           more ? effect.pick(0.2, 0.55, 0.85) : effect.pick(0.85, 0.55, 0.2));
   if (now > had) {
     const double left = left_without_surplus(effect, std::min(now, had));
     factor *= left + (1 - left) * std::max(effect.change.amount - has, 0.0) / (now - had);
@@ -56,7 +65,8 @@ void set_threads(const Effect& effect) {
 void defer_syncs(const Effect& effect) {
   effect.setting.lifted[Hold::kSync] = true;
   // Small copies beside large ones go with pinning.
-  if (effect.script.origins.of_holds[Hold::kUpload].empty()) effect.setting.lifted[Hold::kSmallUpload] = true;
+  if (effect.script.origins.of_holds[Hold::kUpload].empty())
+    effect.setting.lifted[Hold::kSmallUpload] = true;
 }
 
 void keep_allocations(const Effect& effect) {
@@ -72,20 +82,26 @@ void capture_graphs(const Effect& effect) {
 void run_own_code_less(const Effect& effect) {
   const double reach = std::min(1.0, effect.change.reach * effect.pick(0.97, 1, 1.02));
   effect.setting.own_code *= 1 - reach + reach / effect.change.amount;
+  end_aftermath(effect, Activity::kOwnCode, 1 / effect.change.amount);
 }
 
 void save_less(const Effect& effect) {
   const double factor = 1 / effect.change.amount;
   effect.setting.host[Activity::kCheckpoint] *= factor;
-  effect.scale_whole([&](const Task& task) { return task.phase == PhaseKind::kCheckpoint ? factor : 1; });
+  end_aftermath(effect, Activity::kCheckpoint, factor);
+  effect.scale_whole(
+      [&](const Task& task) { return task.phase == PhaseKind::kCheckpoint ? factor : 1; });
 }
 
 void freeze_gc(const Effect& effect) {
   analysis::Cost all;
-  for (const analysis::Pauses& pauses : effect.script.summary.stalls.collections) all += pauses.cost;
+  for (const analysis::Pauses& pauses : effect.script.summary.stalls.collections)
+    all += pauses.cost;
   // What the loop itself makes is still collected, in about this long each time.
   const Nanos stays = static_cast<double>(all.count) * effect.pick(1e6, 0.2e6, 0);
-  effect.setting.host[Activity::kGc] *= std::min(1.0, ratio(stays, nanos(all.wait)) + effect.pick(0.04, 0, 0));
+  effect.setting.host[Activity::kGc] *=
+      std::min(1.0, ratio(stays, nanos(all.wait)) + effect.pick(0.02, 0, 0));
+  end_aftermath(effect, Activity::kGc);
 }
 
 }  // namespace stoker::replay

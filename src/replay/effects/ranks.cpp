@@ -31,21 +31,33 @@ void shrink_exchanges(const Effect& effect) {
 
 void deal_evenly(const Effect& effect) {
   Nanos sum = 0;
-  for (const Script& script : effect.scene.ranks) sum += own_costs(script)[Activity::kData] / script.micro_batches();
+  for (const Script& script : effect.scene.ranks)
+    sum += own_costs(script)[Activity::kData] / script.micro_batches();
   // Batches of mixed samples differ by chance, and each step takes the slowest rank's.
-  effect.setting.loader.even_making = sum / static_cast<double>(effect.scene.ranks.size()) * effect.pick(1.25, 1.1, 1);
+  effect.setting.loader.even_making =
+      sum / static_cast<double>(effect.scene.ranks.size()) * effect.pick(1.25, 1.1, 1);
 }
 
 void level_ranks(const Effect& effect) {
   if (!effect.names_rank()) return;
   const Times usual = usual_costs(effect.scene, effect.change.ranks);
   const Times own = own_costs(effect.script);
-  const auto factor = [&](Activity activity) { return own[activity] > usual[activity] ? usual[activity] / own[activity] : 1; };
-  for (const Activity activity : {Activity::kOwnCode, Activity::kModel, Activity::kOptimizer, Activity::kLaunch, Activity::kAllocation})
+  const auto factor = [&](Activity activity) {
+    return own[activity] > usual[activity] ? usual[activity] / own[activity] : 1;
+  };
+  for (const Activity activity : {Activity::kOwnCode, Activity::kModel, Activity::kOptimizer,
+                                  Activity::kLaunch, Activity::kAllocation})
     effect.setting.host[activity] *= factor(activity);
   effect.setting.loader.making *= factor(Activity::kData);
   effect.setting.late *= factor(Activity::kUnexplained);
-  effect.scale_whole([&](const Task& task) { return task.kind == TaskKind::kCollective ? 1 : factor(task.activity()); });
+  effect.scale_whole([&](const Task& task) {
+    return task.kind == TaskKind::kCollective ? 1 : factor(task.activity());
+  });
+}
+
+void start_together(const Effect& effect) {
+  // At worst, only the profiler began late on some ranks, and the job itself loses nothing.
+  effect.setting.late *= effect.pick(1, 0, 0);
 }
 
 void speed_up_rank(const Effect& effect) {
@@ -55,7 +67,8 @@ void speed_up_rank(const Effect& effect) {
     effect.setting.host[activity] *= activity == Activity::kCommunication ? 1 : factor;
   effect.setting.loader.making *= factor;
   effect.setting.loader.cpu *= factor;
-  effect.scale_whole([&](const Task& task) { return task.kind == TaskKind::kCollective ? 1 : factor; });
+  effect.scale_whole(
+      [&](const Task& task) { return task.kind == TaskKind::kCollective ? 1 : factor; });
 }
 
 void distribute(const Effect& effect) {
@@ -65,7 +78,9 @@ void distribute(const Effect& effect) {
   effect.setting.host[Activity::kLaunch] *= own_share;
   effect.setting.loader.making *= own_share;
   effect.scale_whole([&](const Task& task) {
-    return task.kind == TaskKind::kPeerCopy || task.kind == TaskKind::kCollective ? effect.pick(1, 0.5, 0.15) : 1;
+    return task.kind == TaskKind::kPeerCopy || task.kind == TaskKind::kCollective
+               ? effect.pick(1, 0.5, 0.15)
+               : 1;
   });
 }
 
@@ -74,12 +89,16 @@ void set_gpus(const Effect& effect) {
   const double now = gpus_of_job(script);
   const double wanted = effect.change.amount;
   effect.setting.copies = wanted / now;
-  if (effect.setting.cores) *effect.setting.cores *= script.ranks_on_host / std::min(wanted, std::max(kGpusOfOneHost, script.ranks_on_host));
+  if (effect.setting.cores)
+    *effect.setting.cores *=
+        script.ranks_on_host / std::min(wanted, std::max(kGpusOfOneHost, script.ranks_on_host));
   const bool leaves_host = wanted > kGpusOfOneHost && now <= kGpusOfOneHost;
   if (now > 1) {
-    const double factor = ring_traffic(wanted) / ring_traffic(now) * (leaves_host ? effect.pick(8, 2.5, 1) : 1) *
+    const double factor = ring_traffic(wanted) / ring_traffic(now) *
+                          (leaves_host ? effect.pick(8, 2.5, 1) : 1) *
                           std::pow(std::max(wanted / now, 1.0), effect.pick(0.3, 0.1, 0));
-    effect.scale_whole([&](const Task& task) { return task.kind == TaskKind::kCollective ? factor : 1; });
+    effect.scale_whole(
+        [&](const Task& task) { return task.kind == TaskKind::kCollective ? factor : 1; });
     effect.setting.host[Activity::kCommunication] *= factor;
     return;
   }
@@ -87,9 +106,12 @@ void set_gpus(const Effect& effect) {
   // In bytes a nanosecond: from PCIe or Ethernet to NVLink or InfiniBand. Backward hides a part.
   const double rate = leaves_host ? effect.pick(2, 15, 100) : effect.pick(6, 40, 200);
   const Nanos exchange = script.summary.setup.census.parameter_bytes * ring_traffic(wanted) / rate;
-  const Nanos hidden = script.time_of([](const Task& task) { return task.phase == PhaseKind::kBackward; }) * effect.pick(0.3, 0.7, 0.9);
+  const Nanos hidden = script.time_of([](const Task& task) {
+    return task.phase == PhaseKind::kBackward;
+  }) * effect.pick(0.3, 0.7, 0.9);
   effect.setting.added[Activity::kCommunication] +=
-      exchange > 0 ? std::max(exchange - hidden, 0.1 * exchange) : script.measured * effect.pick(0.8, 0.15, 0.02);
+      exchange > 0 ? std::max(exchange - hidden, 0.1 * exchange)
+                   : script.measured * effect.pick(0.8, 0.15, 0.02);
 }
 
 }  // namespace stoker::replay

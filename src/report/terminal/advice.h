@@ -19,9 +19,12 @@ enum class Detail : std::uint8_t {
   kLast = kLeast,
 };
 
-std::string findings_text(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis, Style style, Detail detail);
-std::string answers_text(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis, Style style);
+std::string findings_text(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis,
+                          Style style, Detail detail);
+std::string answers_text(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis,
+                         Style style);
 std::string critical_path_text(const replay::ReplayedRun& run, Style style);
-std::string costs_text(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis, Style style);
+std::string costs_text(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis,
+                       Style style);
 
 }  // namespace stoker::report

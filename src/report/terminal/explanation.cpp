@@ -9,10 +9,10 @@
 #include "analysis/totals.h"
 #include "base/text.h"
 #include "report/spelling.h"
-#include "report/terminal/ledger_bar.h"
-#include "report/terminal/text_layout.h"
 #include "report/terminal/advice.h"
+#include "report/terminal/ledger_bar.h"
 #include "report/terminal/page.h"
+#include "report/terminal/text_layout.h"
 
 namespace stoker::report {
 namespace {
@@ -30,13 +30,15 @@ constexpr EnumMap<StepSource, std::string_view> kFoundBy{
 
 class Screen : Page {
  public:
-  Screen(const replay::ReplayedRun& run, Style style, Detail detail) : Page(run, style), run_(&run), detail_(detail) {}
+  Screen(const replay::ReplayedRun& run, Style style, Detail detail)
+      : Page(run, style), run_(&run), detail_(detail) {}
 
   std::string draw(const diagnose::Diagnosis& diagnosis) && {
     heading(spell(diagnosis.verdict));
     if (!run_->ranks.empty()) draw_details(diagnosis);
     if (const std::optional<Job>& job = run_->source.job)
-      text_ += (detail_ == Detail::kLeast ? "" : "\n") + style_.dim("Recorded in " + printable(job->recording)) + "\n";
+      text_ += (detail_ == Detail::kLeast ? "" : "\n") +
+               style_.dim("Recorded in " + printable(job->recording)) + "\n";
     return std::move(text_);
   }
 
@@ -204,7 +206,8 @@ class Screen : Page {
 
 }  // namespace
 
-std::string explanation(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis, Style style) {
+std::string explanation(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis,
+                        Style style) {
   std::string text;
   for (const Detail detail : kEvery<Detail>) {
     text = Screen{run, style, detail}.draw(diagnosis);

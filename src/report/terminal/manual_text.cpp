@@ -7,7 +7,8 @@ namespace stoker::report {
 
 std::string manual_index(const std::vector<ManualEntry>& entries, Style style) {
   std::string text;
-  for (const ManualEntry& entry : entries) text += paragraph(style.bold(fmt::format("{:<23}", entry.id)), entry.cause, style.width);
+  for (const ManualEntry& entry : entries)
+    text += paragraph(style.bold(fmt::format("{:<23}", entry.id)), entry.cause, style.width);
   return text;
 }
 

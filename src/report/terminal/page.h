@@ -21,10 +21,16 @@ class Page {
     if (run.source.job) directory_ = run.source.job->directory;
   }
 
-  [[nodiscard]] std::string lead(std::string_view label) const { return "   " + style_.dim(fmt::format("{:<10}", label)); }
-  [[nodiscard]] std::string spell(const diagnose::Sentence& sentence) const { return spell_sentence(sentence, directory_); }
+  [[nodiscard]] std::string lead(std::string_view label) const {
+    return "   " + style_.dim(fmt::format("{:<10}", label));
+  }
+  [[nodiscard]] std::string spell(const diagnose::Sentence& sentence) const {
+    return spell_sentence(sentence, directory_);
+  }
 
-  void line(std::string_view label, std::string_view words) { text_ += paragraph(lead(label), words, style_.width); }
+  void line(std::string_view label, std::string_view words) {
+    text_ += paragraph(lead(label), words, style_.width);
+  }
   void heading(std::string_view words) {
     std::string lines = paragraph("", words, style_.width);
     lines.pop_back();

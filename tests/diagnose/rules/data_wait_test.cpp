@@ -1,4 +1,5 @@
 #include "diagnose/rules.h"
+#include "support/findings.h"
 #include "support/loop.h"
 #include "support/trace.h"
 
@@ -8,7 +9,7 @@ namespace {
 std::optional<diagnose::Finding> after_steps(Loop loop, Duration wait, Duration cpu,
                                              Duration work) {
   for (int step = 0; step < 20; ++step) loop.fetch(wait, cpu).train(work);
-  return diagnose::data_wait(loop.analyse());
+  return shown("data-wait", loop.analyse());
 }
 
 std::string fix_of(const std::optional<diagnose::Finding>& finding) {
@@ -22,14 +23,22 @@ TEST_CASE("data wait: names the line, the loss and enough workers") {
   CHECK(spelled(finding.evidence.at(0)) ==
         "Time lost: 40.0 ms of each 60.0 ms step (67%), over 20 steps");
   CHECK(spelled(finding.fix) == "DataLoader(..., num_workers=3, persistent_workers=True)");
+  // The model is 5% slower beside the workers, and receiving a batch takes 2 ms.
+  CHECK(gain(finding) == about(60 / 23.0));
 }
 
 TEST_CASE("data wait: no workers where no core is free, unless they would sleep") {
   const Setup full{.cores = 2, .threads = 2};
-  CHECK(fix_of(after_steps(Loop{{.workers = 0}, full}, 20ms, 20ms, 40ms))
-            .ends_with("no core is free (of 2)."));
+  const diagnose::Finding barred =
+      after_steps(Loop{{.workers = 0}, full}, 20ms, 20ms, 40ms).value();
+  CHECK_FALSE(barred.predicted);
+  CHECK(barred.worth() == about(1.5));
+  CHECK(spelled(barred.unpredicted) ==
+        "Workers will not help here: no core is free (of 2). With 4 cores and num_workers=2: 1.40x "
+        "as fast.");
   CHECK(fix_of(after_steps(Loop{{.workers = 0}, full}, 80ms, 80ms, 20ms))
-            .ends_with("torch.set_num_threads(1), with num_workers=2."));
+            .ends_with("torch.set_num_threads(1), and DataLoader(..., num_workers=2, "
+                       "persistent_workers=True)"));
   CHECK(fix_of(after_steps(Loop{{.workers = 0}, full}, 20ms, 1ms, 40ms))
             .starts_with("DataLoader(..., num_workers=2"));
   const Loader sleeping{.workers = 2, .worker_cpu = 1s, .worker_wall = 10s};
@@ -44,7 +53,8 @@ TEST_CASE("data wait: quiet about small shares and waits too short to win back")
   CHECK_FALSE(after_steps(Loop{}, 4ms, 4ms, 96ms));
   CHECK(after_steps(Loop{}, 6ms, 6ms, 94ms));
   CHECK_FALSE(after_steps(Loop{}, 2ms, 2ms, 8ms));
-  CHECK(fix_of(after_steps(Loop{}, 2ms, 2ms, 2ms)).ends_with("takes about as long."));
+  CHECK(spelled(after_steps(Loop{}, 2ms, 2ms, 2ms).value().unpredicted)
+            .ends_with("takes about as long."));
 }
 
 TEST_CASE("data wait: causes that have a better fix than workers") {
@@ -54,7 +64,7 @@ TEST_CASE("data wait: causes that have a better fix than workers") {
 
   Loop loop;
   for (int step = 0; step < 20; ++step) loop.start_pass(10ms).fetch(1ms).train(8ms);
-  CHECK(fix_of(diagnose::data_wait(loop.analyse())) == diagnose::kKeepTheIterator);
+  CHECK(fix_of(shown("data-wait", loop.analyse())) == diagnose::kKeepTheIterator);
 }
 
 TEST_CASE("data wait: a trace's validation batches are not training's") {
@@ -69,16 +79,16 @@ TEST_CASE("data wait: a trace's validation batches are not training's") {
         .op("MmBackward0", at + 80ms, at + 99ms);
     trace.range("Optimizer.step#SGD.step", at + 99ms, at + 100ms);
   }
-  const analysis::AnalysedRun run = trace.analyse();
+  const replay::ReplayedRun run = trace.analyse();
   CHECK(run.ranks.at(0).host_time.value().time[PhaseKind::kEvaluation] == 9 * 62ms);
-  CHECK_FALSE(diagnose::data_wait(run));
+  CHECK_FALSE(shown("data-wait", run));
 }
 
 TEST_CASE("data wait: receiving ready batches is not cured by workers") {
   const auto receiving = [](Duration each) {
     Loop loop{{.workers = 2}};
     for (int step = 0; step < 20; ++step) loop.receive(each).train(8ms);
-    return diagnose::data_wait(loop.analyse());
+    return shown("data-wait", loop.analyse());
   };
   CHECK_FALSE(receiving(2ms));
   CHECK(fix_of(receiving(20ms)).starts_with("More workers will not help"));
@@ -91,14 +101,14 @@ TEST_CASE("data wait: on a GPU, only what leaves it idle counts") {
     starved.step(at, at + 100ms).run("gemm", at, at + 70ms).fetch(at + 60ms, at + 99ms);
     hidden.step(at, at + 100ms).run("gemm", at, at + 99ms).fetch(at + 60ms, at + 99ms);
   }
-  CHECK(diagnose::data_wait(starved.analyse()).value().lost == 9 * 29ms);
-  CHECK_FALSE(diagnose::data_wait(hidden.analyse()));
+  CHECK(shown("data-wait", starved.analyse()).value().lost == 9 * 29ms);
+  CHECK_FALSE(shown("data-wait", hidden.analyse()));
 }
 
 TEST_CASE("data wait: found in a trace of one step, where it precedes all GPU work") {
   Trace trace;
   trace.step(0ms, 100ms).fetch(0ms, 60ms).run("gemm", 61ms, 100ms);
-  CHECK(diagnose::data_wait(trace.analyse()).value().lost_share == 0.6);
+  CHECK(shown("data-wait", trace.analyse()).value().lost_share == 0.6);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "diagnose/rules.h"
+#include "support/findings.h"
 #include "support/loop.h"
 
 namespace stoker::testing {
@@ -11,12 +11,13 @@ std::optional<diagnose::Finding> with_pauses(int count, bool explicit_call) {
       loop.add(100ms, {.kind = PhaseKind::kGc, .explicit_call = explicit_call});
     loop.train(20ms);
   }
-  return diagnose::gc_pause(loop.analyse());
+  return shown("gc-pause", loop.analyse());
 }
 
 TEST_CASE("gc pause: names the call") {
   const diagnose::Finding finding = with_pauses(4, true).value();
   CHECK(finding.lost == 400ms);
+  CHECK(gain(finding) == about(1200 / 800.8));
   CHECK(finding.where.at(0).line == Loop::kCallLine);
   CHECK(spelled(finding.fix).starts_with("Remove the gc.collect()"));
 }

@@ -1,4 +1,5 @@
-#include "diagnose/rules.h"
+#include "support/findings.h"
+#include "support/gpu_job.h"
 #include "support/loop.h"
 
 namespace stoker::testing {
@@ -25,8 +26,11 @@ Loop logging(Duration length, const std::string& library,
 }
 
 TEST_CASE("host-work: names the function that the loop calls, its slow lines and the call") {
-  const diagnose::Finding finding = diagnose::host_work(logging(20ms, "numpy").analyse()).value();
+  const diagnose::Finding finding = shown("host-work", logging(20ms, "numpy").analyse()).value();
   CHECK(finding.lost_share == 0.5);
+  CHECK(spelled(finding.fix).starts_with("Call log 50 times less often"));
+  // The model loses the 1.3 ms that it is slower by after such a pause.
+  CHECK(gain(finding) == about(40 / (0.4 + 20 - 1.3 * 0.98)));
   CHECK(finding.where == std::vector<Site>{{"train.py", 12, "log"},
                                            {"util.py", 5, "histogram"},
                                            {"train.py", 13, "log"},
@@ -47,7 +51,7 @@ TEST_CASE("host-work: a package that calls backward is the user's own") {
                     {"/env/site-packages/torch/_tensor.py", 1, "Tensor.backward"}});
     loop.train(20ms);
   }
-  CHECK(diagnose::host_work(loop.analyse()).value().where.at(0) == Site{file, 12, "log"});
+  CHECK(shown("host-work", loop.analyse()).value().where.at(0) == Site{file, 12, "log"});
 }
 
 TEST_CASE("host-work: code after forward is the loss if backward takes long enough to hold it") {
@@ -58,16 +62,28 @@ TEST_CASE("host-work: code after forward is the loss if backward takes long enou
           .run(20ms, {{"train.py", 7, "main"}});
       loop.add(backward, {.kind = PhaseKind::kBackward}).add(1ms, {.kind = PhaseKind::kOptimizer});
     }
-    return diagnose::host_work(loop.analyse());
+    return shown("host-work", loop.analyse());
   };
   CHECK(finding(20ms));
   CHECK_FALSE(finding(50ms));
 }
 
 TEST_CASE("host-work: quiet about little code, PyTorch's own, and what may be a wait for a GPU") {
-  CHECK_FALSE(diagnose::host_work(logging(3ms, "numpy").analyse()));
-  CHECK_FALSE(diagnose::host_work(logging(20ms, "torch").analyse()));
-  CHECK_FALSE(diagnose::host_work(logging(20ms, "numpy", {.uses_cuda = true}).analyse()));
+  CHECK_FALSE(shown("host-work", logging(3ms, "numpy").analyse()));
+  CHECK_FALSE(shown("host-work", logging(20ms, "torch").analyse()));
+  CHECK_FALSE(shown("host-work", logging(20ms, "numpy", {.uses_cuda = true}).analyse()));
+}
+
+TEST_CASE("host-work: in a trace, a function that leaves the GPU idle in every step") {
+  const auto logging_for = [](Duration length) {
+    return shown("host-work", repeat(4, [&](GpuJob& job) {
+                                job.launch("gemm", 10ms).sync().code("train.py(9): log", length);
+                              }).analyse());
+  };
+  const diagnose::Finding finding = logging_for(10ms).value();
+  CHECK(finding.where == std::vector<Site>{{"train.py", 9, "log"}});
+  CHECK(gain(finding) == about(20 / 10.25));
+  CHECK_FALSE(logging_for(1ms));
 }
 
 }  // namespace

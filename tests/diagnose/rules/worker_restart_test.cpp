@@ -1,12 +1,12 @@
-#include "diagnose/rules.h"
+#include "support/findings.h"
 #include "support/loop.h"
 
 namespace stoker::testing {
 namespace {
 
 /// Five more epochs of ten steps, with one worker.
-analysis::AnalysedRun epochs(bool persistent, Duration start, Duration first_batch,
-                             Duration other_batches) {
+replay::ReplayedRun epochs(bool persistent, Duration start, Duration first_batch,
+                           Duration other_batches) {
   Loop loop{{.workers = 1, .persistent_workers = persistent}};
   for (int step = 0; step < 5; ++step) loop.fetch(other_batches).train(20ms);
   for (int epoch = 0; epoch < 5; ++epoch) {
@@ -18,22 +18,24 @@ analysis::AnalysedRun epochs(bool persistent, Duration start, Duration first_bat
 
 TEST_CASE(
     "worker restart: stopping, starting and the first batch are its cost, and not a data wait") {
-  const analysis::AnalysedRun run = epochs(false, 10ms, 300ms, 100us);
-  const diagnose::Finding finding = diagnose::worker_restart(run).value();
+  const replay::ReplayedRun run = epochs(false, 10ms, 300ms, 100us);
+  const diagnose::Finding finding = shown("worker-restart", run).value();
   CHECK(finding.lost == 5 * 320ms);
+  // 55 steps of 20.1 ms, and a hundredth of the restarts.
+  CHECK(gain(finding) == about((1105 + 1600) / (1105 + 16.0)));
   CHECK(finding.where.at(0).line == Loop::kLoaderLine);
   CHECK(spelled(finding.fix) == "DataLoader(..., persistent_workers=True)");
-  CHECK_FALSE(diagnose::data_wait(run));
+  CHECK_FALSE(shown("data-wait", run));
 }
 
 TEST_CASE("worker restart: quiet when the first batch is only as slow as any") {
-  const analysis::AnalysedRun run = epochs(false, 1ms, 100ms, 80ms);
-  CHECK_FALSE(diagnose::worker_restart(run));
-  CHECK(diagnose::data_wait(run));
+  const replay::ReplayedRun run = epochs(false, 1ms, 100ms, 80ms);
+  CHECK_FALSE(shown("worker-restart", run));
+  CHECK(shown("data-wait", run));
 }
 
 TEST_CASE("worker restart: quiet when the workers are already kept") {
-  CHECK_FALSE(diagnose::worker_restart(epochs(true, 10ms, 300ms, 100us)));
+  CHECK_FALSE(shown("worker-restart", epochs(true, 10ms, 300ms, 100us)));
 }
 
 }  // namespace
