@@ -37,7 +37,7 @@ constexpr std::array kRules{data_wait,
                             throttled};
 
 bool is_shown(const Finding& finding) {
-  if (finding.ordinary) return false;
+  if (finding.ordinary || finding.waits_turn) return false;
   return finding.predicted ? finding.keeps_place || finding.worth() >= kLeastSpeedup
                            : finding.lost_share >= kLeastUnpredictedShare;
 }
@@ -69,7 +69,12 @@ std::vector<Finding> all_findings(const ReplayedRun& run) {
     const auto covers = [&](const std::optional<Finding>& other) {
       return other && is_shown(*other) && std::ranges::count(other->covers, finding->id) > 0;
     };
-    if (finding && std::ranges::none_of(found, covers)) findings.push_back(*finding);
+    const auto defers = [&](const std::optional<Finding>& other) {
+      return other && is_shown(*other) && std::ranges::count(other->defers, finding->id) > 0;
+    };
+    if (!finding || std::ranges::any_of(found, covers)) continue;
+    findings.push_back(*finding);
+    findings.back().waits_turn = finding->waits_turn || std::ranges::any_of(found, defers);
   }
   leave_stalls_their_gain(run, findings);
   std::ranges::stable_sort(findings, std::greater{}, &Finding::worth);

@@ -70,6 +70,8 @@ struct Finding {
   /// Its fix lets the host run ahead, which would hide such stalls too. That gain is theirs.
   bool overlaps = false;
   bool keeps_place = false;  ///< Its loss is so plain to see that even a small gain is news.
+  bool waits_turn = false;   ///< It is not the trouble yet, and is left to the plan.
+  std::vector<std::string_view> defers;  ///< Findings that wait their turn while it is shown.
   std::vector<std::string_view> covers;  ///< Findings that would name the same cause again.
 
   /// What it is ranked by: its prediction or, without one, the time that it loses.

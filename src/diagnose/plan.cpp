@@ -8,6 +8,9 @@ namespace {
 // Each fix changes the job, so later predictions are better made from a new run.
 constexpr std::size_t kLongestPlan = 5;
 
+// A fix that has no finding on show has to add more to be worth bringing up.
+constexpr double kLeastUncovered = 1.05;
+
 /// Where both turn one knob, the earlier holds.
 changes::Changes joined(changes::Changes earlier, const changes::Changes& later) {
   for (const changes::Change& change : later) {
@@ -29,15 +32,17 @@ std::vector<PlanStep> make_plan(const replay::ReplayedRun& run, std::span<const 
   std::vector<PlanStep> plan;
   changes::Changes applied;
   while (plan.size() < kLongestPlan) {
-    const double to_beat = kLeastSpeedup * (plan.empty() ? 1 : plan.back().so_far.speedup);
+    const double so_far = plan.empty() ? 1 : plan.back().so_far.speedup;
     auto next = left.end();
-    double best = to_beat;
+    double best = 0;
     for (auto finding = left.begin(); finding != left.end(); ++finding) {
+      if (plan.empty() && (*finding)->waits_turn) continue;
       const double speedup = replay::likely_speedup(run, joined(applied, (*finding)->changes));
-      if (speedup < best) continue;
+      const bool in_turn = (*finding)->worth() >= kLeastSpeedup && !(*finding)->waits_turn;
+      if (speedup < std::max(best, so_far * (in_turn ? kLeastSpeedup : kLeastUncovered))) continue;
       best = speedup;
       next = finding;
-      if ((*finding)->worth() >= kLeastSpeedup) break;
+      if (in_turn) break;
     }
     if (next == left.end()) break;
     applied = joined(applied, (*next)->changes);

@@ -152,6 +152,10 @@ SomeTasks tasks_that(const Script& script, const std::function<bool(const Task&)
   return some;
 }
 
+bool may_lack_records(const ReplayedRun& run) {
+  return std::ranges::count(run.source.warnings, "unexplained-idle", &Warning::id) > 0;
+}
+
 Nanos kernel_time(const Script& script) {
   return script.time_of([](const Task& task) { return task.kind == replay::TaskKind::kKernel; });
 }

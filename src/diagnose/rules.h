@@ -98,6 +98,9 @@ struct SomeTasks {
 
 SomeTasks tasks_that(const Script& script, const std::function<bool(const Task&)>& test);
 
+/// Whether GPU records seem to be missing, so that gaps between launches may be no gaps.
+bool may_lack_records(const ReplayedRun& run);
+
 /// The time of all ordinary kernels in a mean step.
 Nanos kernel_time(const Script& script);
 

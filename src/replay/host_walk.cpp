@@ -119,8 +119,8 @@ void HostWalk::take_beside_gpu(Interval part, PhaseKind kind) {
     if (doing == IdleCause::kAllocation) activity = Activity::kAllocation;
     if (doing == IdleCause::kSync) activity = Activity::kUnexplained;
     if (activity == Activity::kOwnCode && own.length() >= kNotableCode)
-      origins_->add(
-          {analysed_->rank().training_thread.value_or(thread_), own, nullptr, std::nullopt});
+      origins_->add({analysed_->rank().training_thread.value_or(thread_), own, nullptr,
+                     std::nullopt, runs_model(kind)});
     add_work(nanos(own.length()), activity, kind);
   });
 }

@@ -16,6 +16,7 @@ class OriginFinder {
     Interval time;
     const Slice* call;         ///< None for the loop's own code,
     std::optional<Hold> hold;  ///< and then no hold either.
+    bool in_model = false;     ///< Then a range around it names only the phase.
   };
 
   void add(Moment moment) { moments_.push_back(moment); }

@@ -175,6 +175,7 @@ struct LoaderModel {
 struct Origin {
   std::optional<Site> site;
   std::string what;  ///< An operator, a range or a call; may be empty.
+  std::string call;  ///< Of the runtime; empty for the loop's own code.
   double count = 0;  ///< These two are a mean step's.
   Nanos time = 0;
 };

@@ -25,6 +25,12 @@ def test_reference_figures(name):
     if facts["profiler_steps"]:
         assert {rank["steps"]["count"] for rank in answer["ranks"]} == {facts["profiler_steps"]}
 
+    if answer["replay"]:
+        replay = answer["replay"]
+        assert replay["replayed_us"] == pytest.approx(replay["measured_us"], rel=0.07)
+    for predicted in filter(None, (finding["predicted"] for finding in answer["findings"])):
+        assert predicted["low"] <= predicted["speedup"] <= predicted["high"]
+
     gpus = {str(gpu["index"]): gpu for rank in answer["ranks"] for gpu in rank["gpus"]}
     assert gpus.keys() == facts["devices"].keys()
     for index, times in facts["devices"].items():
@@ -53,18 +59,38 @@ def test_a_plain_file_equals_the_gzipped_one(tmp_path):
 @pytest.mark.parametrize(
     ("name", "findings"),
     [
-        ("resnet50-v100-workers0", ["data-wait"]),
-        ("resnet50-2020-workers0", ["data-wait"]),
-        ("resnet-2080ti-dataloader-bound", ["data-wait"]),
-        ("h100-owlv2-dataloader", ["data-wait"]),
-        ("resnet50-v100-workers4", []),
-        ("resnet50-2020-workers4", []),
-        ("v100-compute-bound", []),
-        ("mtia-inference", []),
+        ("kineto/resnet50-v100-workers0.json.gz", ["data-wait", "launch-bound"]),
+        ("kineto/resnet50-v100-workers4.json.gz", ["launch-bound", "pageable-copy"]),
+        ("kineto/resnet50-2020-workers0.json.gz", ["launch-bound", "data-wait"]),
+        ("kineto/resnet-2080ti-dataloader-bound.json.gz", ["data-wait"]),
+        ("kineto/h100-owlv2-dataloader.json.gz", ["data-wait"]),
+        ("kineto/h100-bert-small-launch-bound.json.gz", ["launch-bound"]),
+        ("kineto/b200-eager-inference.json.gz", ["launch-bound"]),
+        ("kineto/h100-qwen-forward.json.gz", ["unfused-ops"]),
+        ("kineto/v100-compute-bound.json.gz", ["fp32-math"]),
+        (
+            "kineto/a100-rank3of8-syncs.json.gz",
+            ["exposed-communication", "blocking-sync", "launch-bound"],
+        ),
+        ("kineto/a100-rank0of16-cuda-graphs.json.gz", ["exposed-communication"]),
+        ("kineto/two-of-128-ranks", ["exposed-communication"]),
+        ("kineto/a100-alexnet-cuda-sync.json.gz", []),
+        ("kineto/mtia-inference.json.gz", []),
+        ("nsys/a100-saxpy-pageable-2022.sqlite.zst", ["pageable-copy", "low-occupancy"]),
+        ("nsys/titan-nvtx-only.sqlite.zst", []),
     ],
 )
 def test_findings(name, findings):
-    assert ids(kineto(name)["findings"]) == findings
+    assert ids(analyze(TRACES / name)["findings"]) == findings
+
+
+@pytest.mark.parametrize(
+    ("name", "rank"), [("dlrm-8xv100", 7), ("rocm-four-ranks-merged-straggler.json.gz", 3)]
+)
+def test_the_straggler_is_named_and_its_wait_is_not_also_communication(name, rank):
+    findings = {f["id"]: f for f in analyze(TRACES / "kineto" / name)["findings"]}
+    assert rank in findings["straggler"]["ranks"] and len(findings["straggler"]["ranks"]) <= 2
+    assert "exposed-communication" not in findings
 
 
 def test_the_loaders_time_and_line():

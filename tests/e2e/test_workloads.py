@@ -5,7 +5,16 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support import SHARED, assert_ledgers_add_up, execute, ids, needs_shared, record, shared_json
+from support import (
+    SHARED,
+    analyze,
+    assert_ledgers_add_up,
+    execute,
+    ids,
+    needs_shared,
+    record,
+    shared_json,
+)
 
 WORKLOADS = shared_json("workloads/answers.json").get("workloads", {})
 # The text of the line that each finding has to name.
@@ -14,6 +23,8 @@ LINES = {
     "worker-restart": "DataLoader(",
     "checkpoint": "torch.save(",
     "gc-pause": "gc.collect()",
+    "small-batch": "DataLoader(",
+    "straggler": "DataLoader(",
     "host-work": "describe(parameter",
 }
 # Those in which a hook could move the loss: by shuffling, restarting workers, or ranks.
@@ -43,9 +54,17 @@ def test_counts_loss_and_first_finding(tmp_path, name):
     assert sum(rank["steps"]["samples"] for rank in answer["ranks"]) == known["samples"]
     assert_ledgers_add_up(answer)
     if known["top_finding"] is None:
-        assert answer["findings"] == []
-    if known["top_finding"] in LINES:
+        assert all(f["predicted"] and f["predicted"]["speedup"] <= 1.05 for f in answer["findings"])
+    else:
         assert ids(answer["findings"])[:1] == [known["top_finding"]]
+    if name == "slow_reads.py":
+        (larger,) = analyze(tmp_path / "run", "--what-if", "batch=1000")["what_if"]
+        assert larger["predicted"]["speedup"] == pytest.approx(1, abs=0.05)
+        assert "The loader is the bottleneck" in larger["why"] and larger["memory"]["fits"]
+    if name == "straggler_ddp.py":
+        assert answer["findings"][0]["ranks"] == [known["straggler_rank"]]
+        assert not {"data-wait", "exposed-communication"} & set(ids(answer["findings"]))
+    if known["top_finding"] in LINES:
         where = answer["findings"][0]["where"][0]
         line = Path(where["file"]).read_text().splitlines()[where["line"] - 1]
         assert LINES[known["top_finding"]] in line

@@ -30,14 +30,14 @@ std::optional<Finding> allocation(const ReplayedRun& run) {
   Finding finding = affected->finding;
   finding.id = "allocation";
   finding.title = "Memory is taken from the driver and given back in steady steps";
-  finding.evidence = {Sentence{"The allocator's calls take "} +=
+  finding.evidence = {Sentence{"{} and its like take ", {origins.front().call}} +=
                       part_of_step(script, time_in_allocator(script))};
   finding.evidence.push_back(Sentence{"In "} += name_origins(script, origins, finding.where));
   if (const auto idle = idle_for(script.summary, analysis::IdleCause::kAllocation, "in them"))
     finding.evidence.push_back(*idle);
   const bool amd = std::ranges::any_of(
-      origins, [](const replay::Origin& origin) { return origin.what.starts_with("hip"); });
-  if (contains_any(origins.front().what, {"Host", "Register"})) {
+      origins, [](const replay::Origin& origin) { return origin.call.starts_with("hip"); });
+  if (contains_any(origins.front().call, {"Host", "Register"})) {
     finding.fix = {
         "Pinned memory is allocated anew. Keep one pinned buffer of the largest size, and copy "
         "each batch into it."};

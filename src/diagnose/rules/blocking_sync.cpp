@@ -40,7 +40,7 @@ Sentence fix_for_sync(const replay::Origin& worst, bool uploads) {
     return {
         "Copy with {}Async, from and to pinned memory, and wait only where the result is needed.",
         {worst.what}};
-  if (contains_any(worst.what, {"DeviceSynchronize", "EventSynchronize"}))
+  if (contains_any(worst.call, {"DeviceSynchronize", "EventSynchronize"}))
     return {
         "Remove the synchronize() from the loop. To time steps, record CUDA events and read them "
         "afterwards."};

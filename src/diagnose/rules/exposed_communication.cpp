@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include "analysis/totals.h"
 #include "base/statistics.h"
 #include "base/text.h"
 #include "diagnose/rules.h"
@@ -75,7 +76,8 @@ void advise_on_others(std::string_view kind, Finding& finding) {
         "Start these collectives earlier, with async_op=True, and compute something else before "
         "wait(). Or send 16 bits."};
   }
-  finding.unpredicted = {"The input does not show which work could overlap them."};
+  finding.unpredicted = {
+      "There is no prediction: the input does not show which work could overlap them."};
 }
 
 }  // namespace
@@ -83,7 +85,9 @@ void advise_on_others(std::string_view kind, Finding& finding) {
 std::optional<Finding> exposed_communication(const ReplayedRun& run) {
   if (!run.baseline) return std::nullopt;
   // The replay has taken waiting for a late rank out of it.
-  const double exposed = ratio(run.baseline->path[Activity::kCommunication], run.baseline->step);
+  double exposed = ratio(run.baseline->path[Activity::kCommunication], run.baseline->step);
+  if (const auto gpu = analysis::mean_steady_gpu(run.ranks); gpu && may_lack_records(run))
+    exposed = share(gpu->communication, gpu->span);
   const std::optional<Affected> affected = affected_scripts(run, [&](const Script& script) {
     return std::min(script.totals()[Activity::kCommunication], exposed * script.measured);
   });
@@ -101,7 +105,7 @@ std::optional<Finding> exposed_communication(const ReplayedRun& run) {
   Finding finding = affected->finding;
   finding.id = "exposed-communication";
   finding.title = "Collectives hold up the step, with no computing to hide them";
-  finding.evidence = {Sentence{"On the critical path they take "} +=
+  finding.evidence = {Sentence{"Exposed, they take "} +=
                       part_of_step(script, finding.lost_share * script.measured)};
   if (!kinds.empty() && !kind.empty())
     finding.evidence.push_back(
@@ -110,7 +114,9 @@ std::optional<Finding> exposed_communication(const ReplayedRun& run) {
           std::string{kind == "gradients" ? "all_reduce" : kind}}});
   if (run.scenes.front().meetings.empty())
     finding.evidence.push_back(
-        {"That includes waiting for other ranks; with their traces, a straggler would show"});
+        {run.distinct_ranks() > 1
+             ? "That includes waiting for other ranks, which --view waits tells apart"
+             : "That includes waiting for other ranks; with their traces, a straggler would show"});
   if (script.summary.stalls.loop_site) finding.where = {*script.summary.stalls.loop_site};
   kind == "gradients" ? advise_on_gradients(script, finding) : advise_on_others(kind, finding);
   finding.ordinary = !script.on_gpu() && finding.lost_share < kOrdinaryOnCpu;

@@ -35,7 +35,7 @@ std::optional<Finding> fp32_math(const ReplayedRun& run) {
   Finding finding = affected->finding;
   finding.id = "fp32-math";
   finding.title = "Matrix work runs in fp32, and leaves the tensor cores unused";
-  finding.evidence = {(each_step(script, products.count, "such kernel") += {" take "}) +=
+  finding.evidence = {(each_step(script, products.count, "such kernel") += {": "}) +=
                       part_of_step(script, products.time),
                       {"The costliest is {}", {products.costliest}}};
   if (script.peaks)

@@ -13,7 +13,7 @@ std::optional<Finding> fp64_math(const ReplayedRun& run) {
   Finding finding = affected->finding;
   finding.id = "fp64-math";
   finding.title = "Kernels compute in double precision";
-  finding.evidence = {(each_step(script, doubles.count, "such kernel") += {" take "}) +=
+  finding.evidence = {(each_step(script, doubles.count, "such kernel") += {": "}) +=
                       part_of_step(script, doubles.time),
                       {"The costliest is {}", {doubles.costliest}}};
   finding.fix = {

@@ -30,7 +30,7 @@ std::optional<Finding> fp8_candidate(const ReplayedRun& run) {
   Finding finding = affected->finding;
   finding.id = "fp8-candidate";
   finding.title = "16-bit matrix products dominate, on a GPU that has FP8";
-  finding.evidence = {(each_step(script, products.count, "long product") += {" take "}) +=
+  finding.evidence = {(each_step(script, products.count, "long product") += {": "}) +=
                       part_of_step(script, products.time),
                       {"The costliest is {}", {products.costliest}}};
   finding.fix = {

@@ -137,7 +137,8 @@ std::optional<Finding> host_work(const ReplayedRun& run) {
                                      : "The loop's own Python takes time from training";
   finding.verdict = verdict_of(run, *affected, "runs its own code");
   finding.evidence = {cost_per_step(*affected)};
-  finding.ordinary = finding.lost_share < kLeastShare;
+  finding.ordinary =
+      finding.lost_share < kLeastShare || (!rank.has_cpu_time && may_lack_records(run));
   rank.has_cpu_time ? describe_from_samples(rank, finding)
                     : describe_from_trace(*affected->script, finding);
   return finding;

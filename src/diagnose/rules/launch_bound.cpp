@@ -1,6 +1,8 @@
 #include <algorithm>
 #include "diagnose/rules.h"
 
+#include "analysis/totals.h"
+
 namespace stoker::diagnose {
 namespace {
 
@@ -12,6 +14,12 @@ constexpr double kHostFarAhead = 0.2;
 
 // Where the host's own code takes this many times as long, launching is not what to talk about.
 constexpr double kDwarfedBy = 5;
+
+// While kernels outlast their launches, a GPU that waits less than this for them is fed well
+// enough.
+constexpr double kWellFed = 0.1;
+// A model has been compiled if this share of its kernels are the compiler's.
+constexpr double kCompiledShare = 0.2;
 
 bool is_launched(const Task& task) { return task.kind != replay::TaskKind::kCollective; }
 
@@ -46,8 +54,11 @@ std::optional<Finding> launch_bound(const ReplayedRun& run) {
   finding.lost_share = exposed;
   if (script.summary.stalls.loop_site) finding.where = {*script.summary.stalls.loop_site};
 
-  const bool compiled = std::ranges::any_of(
-      script.names, [](const std::string& name) { return name.starts_with("triton"); });
+  const bool compiled =
+      kCompiledShare * work.count <
+      tasks_that(
+          script, [&](const Task& task) { return script.names[task.name].starts_with("triton_"); })
+          .count;
   if (script.summary.is_pytorch) {
     finding.fix = {
         compiled
@@ -62,7 +73,13 @@ std::optional<Finding> launch_bound(const ReplayedRun& run) {
   finding.changes = {{Knob::kCudaGraphs}};
   finding.overlaps = true;
   const replay::Times& path = run.baseline.value().path;
-  finding.ordinary = path[Activity::kOwnCode] > kDwarfedBy * path[Activity::kLaunch];
+  finding.ordinary =
+      path[Activity::kOwnCode] > kDwarfedBy * path[Activity::kLaunch] || may_lack_records(run);
+  const analysis::GpuLedger gpu =
+      analysis::mean_steady_gpu({&script.summary, 1}).value_or(analysis::GpuLedger{});
+  finding.waits_turn = launching < work.time &&
+                       share(gpu.idle_by_cause[analysis::IdleCause::kLaunch], gpu.span) < kWellFed;
+  finding.defers = {"unfused-ops"};
   return finding;
 }
 

@@ -26,15 +26,19 @@ std::optional<Finding> low_occupancy(const ReplayedRun& run) {
   Finding finding = affected->finding;
   finding.id = "low-occupancy";
   finding.title = "Grids are too small to fill the GPU";
-  finding.evidence = {(each_step(script, small.count, "such kernel") += {" take "}) +=
-                      part_of_step(script, small.time),
-                      {"They have blocks for {} of the multiprocessors; the costliest is {}",
-                       {Share{fill}, small.costliest}}};
+  finding.evidence = {
+      (each_step(script, small.count, "such kernel") += {": "}) += part_of_step(script, small.time),
+      {"They have blocks for {} of the multiprocessors; the costliest is {}",
+       {Share{fill}, small.costliest}}};
   const std::optional<double> batch = script.batch();
   finding.fix = batch
                     ? Sentence{"Take batches of {}", {std::to_string(std::llround(*batch * times))}}
                     : Sentence{"Take batches {} times as large", {count(std::llround(times))}};
   finding.fix += {", or join small products into one, as torch.bmm does."};
+  if (!script.summary.is_pytorch)
+    finding.fix = {
+        "Give these kernels {} times as many blocks: more work a launch, or less a block.",
+        {count(std::llround(times))}};
   finding.changes = {{Knob::kFillGpu, times}};
   finding.ordinary = small.time < kOrdinarySmallGrids * kernel_time(script);
   return finding;

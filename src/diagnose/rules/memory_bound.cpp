@@ -24,7 +24,7 @@ std::optional<Finding> memory_bound(const ReplayedRun& run) {
   finding.title = "Kernels run as fast as the GPU's memory allows";
   finding.evidence = {
       (each_step(script, bound.count, "kernel") +=
-       {" near the peak of {}/s take ", {Bytes{std::llround(peaks.bytes_per_second())}}}) +=
+       {" near the peak of {}/s: ", {Bytes{std::llround(peaks.bytes_per_second())}}}) +=
       part_of_step(script, bound.time),
       {"The costliest is {}; see the rest with --view roofline", {bound.costliest}}};
   finding.ordinary = bound.time < kOrdinaryAtRoof * kernel_time(script);
@@ -40,7 +40,8 @@ std::optional<Finding> memory_bound(const ReplayedRun& run) {
         "Move fewer bytes a sample: a larger batch reads the weights less often, and "
         "torch.compile(model) saves passes."};
     finding.unpredicted = {
-        "These tensors have 16 bits already, and the trace does not show how many passes could "
+        "There is no prediction: these tensors have 16 bits already, and the trace does not show "
+        "how many passes could "
         "go."};
   }
   return finding;

@@ -18,7 +18,7 @@ std::optional<Finding> pageable_copy(const ReplayedRun& run) {
   Finding finding = affected->finding;
   finding.id = "pageable-copy";
   finding.title = "Copies to the GPU come from unpinned memory, and block the host";
-  finding.evidence = {(each_step(script, copies.count, "such copy", "such copies") += {" take "}) +=
+  finding.evidence = {(each_step(script, copies.count, "such copy", "such copies") += {": "}) +=
                       part_of_step(script, copies.time)};
   if (bytes > 0) {
     finding.evidence.push_back(
@@ -32,8 +32,10 @@ std::optional<Finding> pageable_copy(const ReplayedRun& run) {
       loaders, {}, [](const analysis::LoaderStalls& stalls) { return stalls.batches.count; });
   if (loader == loaders.end()) {
     finding.fix = {
-        "Keep the source pinned, as x.pin_memory() or cudaMallocHost do, and copy with "
-        "x.to(device, non_blocking=True)"};
+        script.summary.is_pytorch
+            ? "Pin the source once, with x.pin_memory(), and copy with x.to(device, "
+              "non_blocking=True)"
+            : "Take the host's buffers from cudaMallocHost, and copy with cudaMemcpyAsync."};
   } else if (loader->loader.pin_memory == true) {
     finding.fix = {
         "The loader pins its batches, but not these tensors. Make them in the data set or in "
@@ -45,6 +47,9 @@ std::optional<Finding> pageable_copy(const ReplayedRun& run) {
   }
   finding.changes = {{Knob::kPinMemory}};
   finding.overlaps = true;
+  // A program of plain blocking copies has one fix for both ways.
+  const std::vector<replay::Origin>& syncs = script.origins.of_holds[Hold::kSync];
+  if (!syncs.empty() && syncs.front().what.ends_with("Memcpy")) finding.covers = {"blocking-sync"};
   return finding;
 }
 

@@ -96,7 +96,8 @@ Finding about_jitter(const Script& script, Finding finding) {
       "Make steps equally long: batch samples of like length together, and call gc.collect() at "
       "the same steps "
       "on all ranks, after gc.disable()."};
-  finding.unpredicted = {"The input does not show how even the steps could be made."};
+  finding.unpredicted = {
+      "There is no prediction: the input does not show how even the steps could be made."};
   finding.ordinary = finding.lost_share < kOrdinaryJitter;
   return finding;
 }

@@ -73,7 +73,7 @@ std::optional<Finding> throttled(const ReplayedRun& run) {
     finding.fix = {
         "See whether the limit can rise: nvidia-smi -q -d POWER. Lower precision does the same "
         "work on less power."};
-    finding.unpredicted = {"No higher power limit is known for this GPU."};
+    finding.unpredicted = {"There is no prediction: no higher power limit is known for this GPU."};
     finding.ordinary = clock_drop(gpu) < kOrdinaryDrop;
   }
   return finding;

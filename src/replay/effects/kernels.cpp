@@ -118,6 +118,13 @@ void fuse(const Effect& effect) {
                                                                 : effect.pick(0.75, 0.4, 0.15);
   const auto is_fused = [&](const Task& task) { return is_fused_by(task, effect.change.knob); };
   effect.scale_whole([&](const Task& task) { return is_fused(task) ? left : 1; });
+  double all = 0;
+  double gone = 0;
+  for (const Task& task : effect.script.tasks) {
+    all += task.count;
+    gone += is_fused(task) ? task.count : 0;
+  }
+  effect.setting.host[Activity::kLaunch] *= 1 - ratio(gone, all) * (1 - left);
 }
 
 void fill_gpu(const Effect& effect) {

@@ -134,8 +134,7 @@ class Advice : public Page {
                       diagnose::kActivityWords[so_far.left.activity]),
           style_.width);
       if (std::ranges::count(diagnosis.findings, step.id, &Finding::id) == 0)
-        text_ +=
-            paragraph("      ", "Worth little until then. Fix: " + spell(step.fix), style_.width);
+        text_ += paragraph("      ", "Only then worth doing: " + spell(step.fix), style_.width);
     }
   }
 
