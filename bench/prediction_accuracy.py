@@ -128,7 +128,7 @@ def workloads(folder: Path, names: list[str]) -> None:
     for name in names or known:
         slow = ["env", *shlex.split(known[name]["command"])[:-1], str(WORKLOADS / name)]
         answer = record(slow, folder / f"{name}-slow")
-        top = answer["findings"][0] if answer["findings"] else {"id": None, "predicted": None}
+        top: Any = next(iter(answer["findings"]), {"id": None, "predicted": None})
         right += top["id"] == known[name]["top_finding"]
         print(f"  {name}: {listed(answer)}")
         if top["id"] == known[name]["top_finding"] and top["predicted"] and name in EDITS:

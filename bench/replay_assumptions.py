@@ -1,4 +1,4 @@
-"""Measures, on loops of its own, costs that the replay has to assume because no one run shows them."""
+"""Measures, on loops of its own, costs that the replay assumes because no one run shows them."""
 
 from __future__ import annotations
 

@@ -21,7 +21,7 @@ import torch.distributed as dist
 from torch import nn
 from torch.distributed.algorithms.ddp_comm_hooks.default_hooks import bf16_compress_hook
 from torch.nn.parallel import DistributedDataParallel
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Dataset
 
 STEPS = 40
 RANK = int(os.environ.get("LOCAL_RANK", "0"))
@@ -62,7 +62,7 @@ def repeating(model: Any, batch: torch.Tensor) -> Job:
         yield len(batch)
 
 
-class Sleepy:
+class Sleepy(Dataset[torch.Tensor]):
     def __init__(self, seconds: float, rows: int) -> None:
         self.seconds, self.batch = seconds, torch.ones(rows, 2048)
 
@@ -76,7 +76,7 @@ class Sleepy:
 
 def data_wait(changes: Changes) -> Job:
     train, dataset = trainer(layers(2048, 24)), Sleepy(0.03, 512)
-    for batch in DataLoader(dataset, None, num_workers=changes.get("workers", 0)):  # type: ignore[arg-type,var-annotated]
+    for batch in DataLoader(dataset, None, num_workers=changes.get("workers", 0)):
         train(batch.to(DEVICE))
         yield len(batch)
 
@@ -170,7 +170,7 @@ def exposed_communication(changes: Changes) -> Job:
 
 def straggler(changes: Changes) -> Job:
     train = trainer(DistributedDataParallel(layers(2048, 2)))
-    for batch in DataLoader(Sleepy(0.02 if changes else 0.04 * RANK, 32), None):  # type: ignore[arg-type,var-annotated]
+    for batch in DataLoader(Sleepy(0.02 if changes else 0.04 * RANK, 32), None):
         train(batch.to(DEVICE))
         yield len(batch)
 

@@ -36,8 +36,8 @@ def analyze(
 
     With no path it takes the latest recording under ./stoker-runs. `ranks` and `steps` narrow the
     result, as `3`, `range(10, 20)` or `"0,4-7"`; steps count from zero. `views` names the tables to
-    make. `what_if` holds questions such as `"workers=8,batch=256"`, `price` is one GPU's for an hour,
-    and `all_findings` adds those worth under 2%.
+    make. `what_if` holds questions such as `"workers=8,batch=256"`, `price` is one GPU's for an
+    hour, and `all_findings` adds those worth under 2%.
     """
     paths = [path] if isinstance(path, (str, bytes, os.PathLike)) else path
     command = [str(program_path()), "analyze", "--json", f"--view={_listed(views)}"]

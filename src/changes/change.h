@@ -87,6 +87,8 @@ inline constexpr EnumMap<Knob, std::string_view> kKnobNames{{"workers",
                                                              "kernel",
                                                              "rank"}};
 
+inline constexpr int kMostWorkers = 1024;
+
 struct Change {
   Knob knob;
   double amount = 0;  ///< Unused by a knob that is only turned on.

@@ -11,8 +11,7 @@
 namespace stoker::changes {
 namespace {
 
-// Each is far above what any job has.
-constexpr double kMostWorkers = 1024;
+// Far above what any job has.
 constexpr double kMostOfAnything = 1e7;
 constexpr double kUsualSpeedup = 2;
 
@@ -135,7 +134,7 @@ Knob without_factor(Knob knob) {
 
 Question parse_question(std::string_view text) {
   Question question{std::string{trimmed(text)}, {}};
-  do {  // NOLINT(*-avoid-do-while): empty text has to be refused too.
+  do {  // Empty text has to be refused too.
     const std::size_t end = end_of_setting(text);
     const std::string_view setting = text.substr(0, end);
     const Change change =

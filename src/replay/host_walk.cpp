@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "changes/change.h"
+
 namespace stoker::replay {
 namespace {
 
@@ -14,6 +16,10 @@ using analysis::IdleCause;
 constexpr Duration kLongestDispatch = 2ms;
 // Shorter stretches of the loop's own code are not worth a name.
 constexpr Duration kNotableCode = 200us;
+
+// Limits on what is played, far above what jobs have. Further loaders are taken for the last.
+constexpr int kMostPrefetch = 64;
+constexpr std::uint32_t kMostLoaders = 64;
 
 bool runs_model(PhaseKind kind) {
   return kind == PhaseKind::kForward || kind == PhaseKind::kBackward ||
@@ -27,10 +33,10 @@ LoaderModel model_of_loader(const analysis::RankSummary& summary, std::uint32_t 
   const auto batches = static_cast<double>(stalls->batches.count);
   LoaderModel model{.workers = loader.workers,
                     .has_workers = loader.has_workers,
-                    .prefetch = std::clamp(loader.prefetch_factor.value_or(2), 1, 1024),
+                    .prefetch = std::clamp(loader.prefetch_factor.value_or(2), 1, kMostPrefetch),
                     .restarts = loader.has_workers && stalls->restarts.count > 0,
                     .making = nanos(stalls->making)};
-  if (model.workers) model.workers = std::clamp(*model.workers, 0, 1024);
+  if (model.workers) model.workers = std::clamp(*model.workers, 0, changes::kMostWorkers);
   if (summary.has_cpu_time && !loader.has_workers)
     model.cpu = ratio(nanos(stalls->batch_cpu), batches);
   if (loader.worker_wall > Duration{})
@@ -138,6 +144,7 @@ void HostWalk::add_work(Nanos length, Activity activity, PhaseKind phase) {
 }
 
 std::uint32_t HostWalk::loader_of(const Phase& phase) {
+  if (loaders_.size() == kMostLoaders && !loaders_.contains(phase.subject)) return kMostLoaders - 1;
   const auto [entry, added] =
       loaders_.try_emplace(phase.subject, static_cast<std::uint32_t>(loaders_.size()));
   if (added) script_->loaders.push_back(model_of_loader(script_->summary, phase.subject));

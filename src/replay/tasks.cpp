@@ -129,7 +129,10 @@ void mark_chains(Script& script) {
     for (Launch* const launch : chain) {
       const auto [twin, added] =
           absorbed.try_emplace(launch->task, static_cast<std::uint32_t>(script.tasks.size()));
-      if (added) script.tasks.emplace_back(Task{script.tasks[launch->task]}).absorbed = true;
+      if (added) {
+        script.tasks.push_back(script.tasks[launch->task]);
+        script.tasks.back().absorbed = true;
+      }
       launch->task = twin->second;
     }
     chain.clear();

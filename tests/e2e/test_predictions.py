@@ -7,9 +7,11 @@ import samples
 import stoker as package
 from support import PYTHON, ROOT, analyze, ids, record, script, stoker
 
-CONTRACT = """data-wait worker-restart pageable-copy blocking-sync allocation launch-bound small-batch
-host-work checkpoint evaluation gc-pause cpu-oversubscribed fp32-math fp64-math fp8-candidate unfused-ops
-memory-bound low-occupancy exposed-communication straggler data-parallel throttled"""
+CONTRACT = """
+    data-wait worker-restart pageable-copy blocking-sync allocation launch-bound small-batch
+    host-work checkpoint evaluation gc-pause cpu-oversubscribed fp32-math fp64-math fp8-candidate
+    unfused-ops memory-bound low-occupancy exposed-communication straggler data-parallel throttled
+"""
 
 
 @pytest.fixture
@@ -38,7 +40,8 @@ def test_questions_on_the_screen(trace):
         "   Predicted 1.00x as fast (1.00 to 1.00): 1.00 ms -> 1.00 ms a step\n"
         "   Why       Little changes, as 40% of a step would still go to loading data.",
         "What if threads=2\n"
-        "   Unknown   There is no prediction: only a recording of PyTorch shows cores and threads.\n",
+        "   Unknown   There is no prediction: only a recording of PyTorch shows cores and "
+        "threads.\n",
     ]
 
 
@@ -81,8 +84,9 @@ def test_the_first_backwards_graph_is_counted_without_touching_saved_tensors(tmp
         import time, torch
         model = torch.nn.Sequential(torch.nn.Linear(50, 1000, bias=False), torch.nn.Tanh())
         optimizer, unpacked = torch.optim.SGD(model.parameters(), lr=0.1), []
+        hooks = torch.autograd.graph.saved_tensors_hooks
         for step in range(60):
-            with torch.autograd.graph.saved_tensors_hooks(lambda x: x, lambda x: unpacked.append(1) or x):
+            with hooks(lambda x: x, lambda x: unpacked.append(1) or x):
                 model(torch.ones(8, 50)).sum().backward()
             optimizer.step()
             time.sleep(0.01)

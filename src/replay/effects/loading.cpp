@@ -86,7 +86,8 @@ void multiply_workers(const Effect& effect) {
   if (loader == nullptr) return;
   const double factor = effect.change.amount;
   if (loader->workers) {
-    const Change change{Knob::kWorkers, std::min(std::ceil(*loader->workers * factor), 1024.0)};
+    const Change change{Knob::kWorkers, std::min<double>(std::ceil(*loader->workers * factor),
+                                                         changes::kMostWorkers)};
     return set_workers(
         {change, effect.outlook, effect.scene, effect.script, effect.setting, effect.samples});
   }

@@ -39,11 +39,9 @@ class Page {
   std::string take() { return std::move(text_); }
 
  protected:
-  // NOLINTBEGIN(*-non-private-member-variables-in-classes): screens draw on them directly.
   Style style_;
   std::string directory_;
   std::string text_;
-  // NOLINTEND(*-non-private-member-variables-in-classes)
 };
 
 }  // namespace stoker::report
