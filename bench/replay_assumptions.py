@@ -77,6 +77,22 @@ def fetches() -> None:
     print(f"A fetch without workers, before its first sample: {fixed * 1e6:.0f} us")
 
 
+def layers() -> None:
+    nn = torch.nn
+    print("Forward and backward of one layer with next to nothing to compute")
+    for layer, shape in [
+        (nn.Linear(8, 8), (2, 8)),
+        (nn.Conv2d(4, 4, 3), (2, 4, 8, 8)),
+        (nn.LSTM(8, 8), (16, 2, 8)),
+    ]:
+        times, x = [], torch.ones(shape, requires_grad=True)
+        for _ in range(300):
+            began = time.perf_counter()
+            layer(x)[0].sum().backward()
+            times.append(time.perf_counter() - began)
+        print(f"  {type(layer).__name__:<8}{statistics.median(times) * 1e6:.0f} us")
+
+
 def aftermath(width: int, pause: Callable[[], object]) -> str:
     model = torch.nn.Sequential(*(torch.nn.Linear(width, width) for _ in range(3)))
     optimizer, x = torch.optim.Adam(model.parameters()), torch.ones(64, width)
@@ -104,6 +120,7 @@ def main() -> None:
     for width in (128, 512, 1536):
         for name, pause in pauses.items():
             print(f"  {name:<6}{aftermath(width, pause)}")
+    layers()
     fetches()
     workers()
 

@@ -7,6 +7,7 @@ saved tensor is touched, since unpacking one can run the job's own code.
 from __future__ import annotations
 
 import re
+from collections import Counter
 from math import prod
 from typing import Any
 
@@ -31,11 +32,13 @@ def _terms_of_each_result(kind: str, node: Any, result: tuple[int, ...]) -> int:
     if kind == "Convolution":
         weight = _operand_shape(node, 1)
         return prod(weight[1:]) if weight else 0
+    if "Rnn" in kind:  # Four gates, of the input and of the state.
+        return 8 * result[-1]
     return 2 * result[-2] if kind.startswith("ScaledDotProduct") else 0
 
 
 def _count(roots: Any) -> dict[str, int]:
-    sums = dict.fromkeys(("operators", "flops", "activation_bytes", "parameter_bytes"), 0)
+    sums: Counter[str] = Counter()
     seen = {node for root in roots if (node := getattr(root, "grad_fn", None)) is not None}
     waiting = list(seen)
     while waiting:
@@ -46,6 +49,8 @@ def _count(roots: Any) -> dict[str, int]:
         result = node._input_metadata[0]
         shape = tuple(result.shape)
         sums["operators"] += 1
+        sums["convolutions"] += kind == "Convolution"
+        sums["recurrent_layers"] += "Rnn" in kind
         sums["flops"] += 2 * prod(shape) * _terms_of_each_result(kind, node, shape)
         if not _VIEWS.fullmatch(kind):
             key = "parameter_bytes" if kind.endswith("AccumulateGrad") else "activation_bytes"
@@ -54,7 +59,7 @@ def _count(roots: Any) -> dict[str, int]:
             if maker is not None and maker not in seen:
                 seen.add(maker)
                 waiting.append(maker)
-    return sums if seen else {}
+    return sums
 
 
 def census_of(roots: Any) -> dict[str, int]:

@@ -21,7 +21,9 @@ void add_to(Duration& sum, Duration more) { sum = std::min(sum + more, Duration{
 class LineTotals {
  public:
   void add(const Site& site, const SampledStack& samples) {
-    LineCost& cost = lines_.try_emplace(site, LineCost{site}).first->second;
+    LineCost& cost = lines_.try_emplace({site.file, site.line}, LineCost{site}).first->second;
+    // A comprehension is a function of its own, on the line of the one that holds it.
+    if (cost.site.function.ends_with('>')) cost.site = site;
     add_to(cost.time, samples.time);
     cost.count += samples.count;
   }
@@ -36,7 +38,7 @@ class LineTotals {
   }
 
  private:
-  std::map<Site, LineCost> lines_;
+  std::map<std::pair<std::string, int>, LineCost> lines_;
 };
 
 bool follows_forward(std::span<const Phase> phases, Instant at) {

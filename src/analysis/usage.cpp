@@ -70,12 +70,17 @@ std::optional<double> mean_of(const Counter& counter, Interval window) {
 std::optional<Usage> usage_of(const Rank& rank, Interval window) {
   const Counters job{rank, std::nullopt, kJobPrefix, window};
   const Counters host{rank, std::nullopt, kHostPrefix, window};
-  const Usage usage{.cpu_percent = job.mean(devices::kCpu.name),
-                    .run_queue_percent = job.mean(devices::kRunQueueWait.name),
-                    .throttled_percent = host.mean(devices::kThrottled.name),
-                    .peak_memory_bytes = job.most(devices::kResidentMemory.name),
-                    .disk_read_bytes_per_second = job.mean(devices::kDiskRead.name),
-                    .cache_read_bytes_per_second = job.mean(devices::kCacheRead.name)};
+  Usage usage{.cpu_percent = job.mean(devices::kCpu.name),
+              .run_queue_percent = job.mean(devices::kRunQueueWait.name),
+              .throttled_percent = host.mean(devices::kThrottled.name),
+              .peak_memory_bytes = job.most(devices::kResidentMemory.name),
+              .disk_read_bytes_per_second = job.mean(devices::kDiskRead.name),
+              .cache_read_bytes_per_second = job.mean(devices::kCacheRead.name)};
+  const std::optional<double> all = host.mean(devices::kCpu.name);
+  const std::optional<double> cores = host.most("cores");
+  if (all && cores && usage.cpu_percent && rank.setup.cores)
+    usage.cores_taken = std::max(
+        0.0, (*all - *usage.cpu_percent) / 100 - std::max(*cores - *rank.setup.cores, 0.0));
   return usage.cpu_percent ? std::optional{usage} : std::nullopt;
 }
 

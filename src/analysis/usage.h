@@ -14,6 +14,13 @@ struct Usage {
   std::optional<double> peak_memory_bytes;
   std::optional<double> disk_read_bytes_per_second;
   std::optional<double> cache_read_bytes_per_second;
+  /// Of the job's cores, the fewest that other processes can have kept busy.
+  std::optional<double> cores_taken;
+
+  /// Whether that was half a core or more, while the job waited for one.
+  [[nodiscard]] bool is_crowded_out() const {
+    return cores_taken >= 0.5 && run_queue_percent >= 20;
+  }
 };
 
 /// Nothing for a rank that does not have its host's samples, or has none within `window`.

@@ -95,6 +95,11 @@ Readings HostMeter::sample(std::int64_t at_ns) {
   for (const std::size_t busy : {1, 2, 3, 6, 7}) accumulate(ticks, word_number(cpus, busy));
   const double percent_a_tick = 100.0 / static_cast<double>(sysconf(_SC_CLK_TCK));
   add_rate("CPU", "%", times(ticks, percent_a_tick));
+  const auto cores =
+      std::ranges::count_if(lines_of(cpus),
+                            [](std::string_view line) { return line.starts_with("cpu"); }) -
+      1;
+  if (cores > 0) readings_.add("cores", "", static_cast<double>(cores));
   add_rate("CPU stolen", "%", times(word_number(cpus, 8), percent_a_tick));
 
   const std::string memory = read_kernel_file(root_ / "proc/meminfo");

@@ -60,9 +60,14 @@ std::vector<Finding> all_findings(const ReplayedRun& run) {
     std::optional<Finding>& finding = found[rule] = kRules[rule](run);
     if (!finding || finding->changes.empty()) return;
     finding->predicted = replay::predict(run, finding->changes);
-    if (!finding->predicted)
+    if (!finding->predicted) {
       finding->unpredicted = {"There is no prediction: {}.",
                               {replay::obstacle_to(run, finding->changes).value_or("")}};
+    } else if (finding->stalls && finding->lost_share >= kNotableShare &&
+               finding->worth() < kLeastSpeedup && run.distinct_ranks() == 1) {
+      finding->predicted.reset();
+      finding->unpredicted = {"Replayed, this fix alone gains next to nothing in these steps."};
+    }
   });
   std::vector<Finding> findings;
   for (std::optional<Finding>& finding : found) {

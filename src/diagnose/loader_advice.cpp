@@ -18,6 +18,9 @@ constexpr Duration kOrdinaryHandover = 4ms;
 constexpr double kLoaderDominates = 0.6;
 // Loading that uses less of a core than this is waiting for a disk or a network.
 constexpr double kWaitingCpuShare = 0.5;
+// A worker hands each tensor over from a thread that needs its GIL and a core. One that computes
+// this share of the time often has neither to spare.
+constexpr double kBusyWorker = 0.4;
 // Past this many, workers' memory and start-up cost more than they are likely to give.
 constexpr double kMaxWorkers = 16;
 // What to try where the input does not say how many cores there are.
@@ -114,7 +117,13 @@ void advise_without_free_cores(const ReplayedRun& run, const RankSummary& rank,
 bool advise_otherwise(const ReplayedRun& run, const RankSummary& rank, const LoaderStalls& stalls,
                       Finding& finding) {
   const Loader& loader = stalls.loader;
-  if (2 * lost_to_slow_handovers(stalls) > curable(stalls)) {
+  const bool slow_to_receive = 2 * lost_to_slow_handovers(stalls) > curable(stalls);
+  if (slow_to_receive && cpu_share(rank, stalls) >= kBusyWorker) {
+    finding.fix = make_cheaper(rank, stalls) += {" Or have collate_fn return fewer tensors."};
+    finding.unpredicted = {
+        "There is no prediction: the batches are ready, but workers that are busy or lack a core "
+        "are slow to hand them over."};
+  } else if (slow_to_receive) {
     finding.fix = {
         "More workers will not help: the batches are ready, and the time goes into receiving them. "
         "Have collate_fn return a few large tensors, not many small ones or Python objects."};
@@ -127,7 +136,8 @@ bool advise_otherwise(const ReplayedRun& run, const RankSummary& rank, const Loa
   } else if (loader.dataset == "TensorDataset" && !loader.has_workers && loader.batch_size &&
              stalls.code.empty()) {
     finding.fix = {
-        "The samples are in memory but are picked one by one. Take each batch at once: "
+        "The samples are in memory but are picked one by one. Take each batch at once (with "
+        "SequentialSampler, if they are not shuffled): "
         "DataLoader(dataset, "
         "batch_size=None, sampler=BatchSampler(RandomSampler(dataset), {}, drop_last=False))",
         {std::to_string(*loader.batch_size)}};

@@ -27,7 +27,10 @@ changes::Changes joined(changes::Changes earlier, const changes::Changes& later)
 std::vector<PlanStep> make_plan(const replay::ReplayedRun& run, std::span<const Finding> findings) {
   std::vector<const Finding*> left;
   for (const Finding& finding : findings) {
-    if (finding.predicted && !finding.ordinary) left.push_back(&finding);
+    // What makes ranks begin apart is not known, so that is no step to take.
+    if (finding.predicted && !finding.ordinary &&
+        finding.changes.front().knob != changes::Knob::kStartTogether)
+      left.push_back(&finding);
   }
   std::vector<PlanStep> plan;
   changes::Changes applied;
@@ -45,8 +48,16 @@ std::vector<PlanStep> make_plan(const replay::ReplayedRun& run, std::span<const 
       if (in_turn) break;
     }
     if (next == left.end()) break;
+    const bool compiled =
+        std::ranges::count(applied, changes::Knob::kCudaGraphs, &changes::Change::knob) > 0;
+    const bool only_compiles =
+        (*next)->changes.size() == 1 && (*next)->changes.front().knob == changes::Knob::kFuse;
     applied = joined(applied, (*next)->changes);
-    plan.push_back({(*next)->id, (*next)->fix, replay::predict(run, applied).value()});
+    plan.push_back({(*next)->id,
+                    compiled && only_compiles
+                        ? Sentence{"torch.compile, from above, fuses them too."}
+                        : (*next)->fix,
+                    replay::predict(run, applied).value()});
     left.erase(next);
   }
   return plan;

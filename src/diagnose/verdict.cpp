@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/totals.h"
+#include "diagnose/loader_advice.h"
 
 namespace stoker::diagnose {
 namespace {
@@ -145,6 +146,11 @@ Verdict host_verdict(const analysis::AnalysedRun& run, const analysis::HostLedge
   const double evaluation = fraction(PhaseKind::kEvaluation);
   const double data = fraction(PhaseKind::kData);
   const double worst = std::max({other, communication, evaluation, data});
+  if (worst < kNotableShare && rank.usage && rank.usage->is_crowded_out()) {
+    return {{"Other processes took cores that the job was waiting for."},
+            Sentence{"Give it cores of its own, or use fewer threads: one that has to wait holds "
+                     "up the others."}};
+  }
   if (worst < kNotableShare) {
     return {
         {"No stall was found: {} of the host's time is the model's own work.", {Share{model}}},
@@ -155,6 +161,8 @@ Verdict host_verdict(const analysis::AnalysedRun& run, const analysis::HostLedge
   if (worst == communication)
     return {{"Communication between ranks takes {} of the time.", {Share{worst}}},
             about_communication(run)};
+  if (worst == data && std::ranges::none_of(rank.stalls.loaders, too_quick_for_workers))
+    return {{"Getting batches takes {} of the time.", {Share{worst}}}};
   if (worst == data) {
     return {
         {"Getting batches takes {} of the time, in waits of a few milliseconds.", {Share{worst}}},

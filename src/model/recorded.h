@@ -45,6 +45,8 @@ struct Compilation {
 /// What the graph of the job's first backward held. All zero if that is not known.
 struct Census {
   double operators = 0;
+  double convolutions = 0;  ///< These two are among the operators.
+  double recurrent_layers = 0;
   double flops = 0;  ///< Of forward's matrix products and convolutions.
   double activation_bytes = 0;
   double parameter_bytes = 0;  ///< Of those that are trained.

@@ -5,12 +5,16 @@
 #include <algorithm>
 
 #include "replay/kernel_choice.h"
+#include "replay/rank_costs.h"
 
 namespace stoker::replay {
 namespace {
 
 using changes::Knob;
 using Obstacle = std::optional<std::string>;
+
+// Past this, the network and the stragglers of a cluster decide, and the input shows neither.
+constexpr double kMostGpusTimes = 64;
 
 template <typename Test>
 bool any_script(const ReplayedRun& run, const Test& test) {
@@ -56,6 +60,9 @@ Obstacle to_gpu_change(const ReplayedRun& run, const changes::Changes& all,
   if (change.knob == Knob::kPrecision) return to_precision(script, all, change.text);
   if (change.knob == Knob::kGpu && !devices::peaks_of(change.text, std::nullopt))
     return "the peak rates of " + change.text + " are not known";
+  if (change.knob == Knob::kGpus && change.amount > kMostGpusTimes * gpus_of_job(script))
+    return fmt::format("one run cannot show how more than {} times its GPUs would do",
+                       kMostGpusTimes);
   if (change.knob == Knob::kGpu && !script.peaks)
     return "the peak rates of this run's GPU are not known";
   const auto has_match = [&](const Script& one) {
@@ -106,6 +113,9 @@ std::optional<std::string> obstacle_to(const ReplayedRun& run, const changes::Ch
 
 std::optional<std::string> assumption_of(const ReplayedRun& run, const changes::Change& change) {
   const Script& script = run.scenes.front().ranks.front();
+  if (script.cores_taken > 0 && (change.knob == Knob::kWorkers || change.knob == Knob::kThreads))
+    return "Other processes kept some of the cores busy. It takes them to be free, but for the low "
+           "end.";
   switch (change.knob) {
     case Knob::kPrecision:
     case Knob::kSinglePrecision:

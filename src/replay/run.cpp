@@ -18,6 +18,9 @@ constexpr std::size_t kLeastWaitingKept = 4;
 // Below this, unexplained waiting is the jitter of any GPU.
 constexpr double kNotablyUnexplained = 0.05;
 
+// Below this many cores, other processes are the housekeeping of any host.
+constexpr double kNotablyTaken = 0.5;
+
 auto order_of(const analysis::RankSummary& rank) {
   return std::tie(rank.rank, rank.steps.began, rank.file);
 }
@@ -31,6 +34,10 @@ void share_hosts(const analysis::AnalysedRun& run, Script& script) {
     script.ranks_on_host = 1 + static_cast<double>(std::ranges::count_if(run.ranks, neighbour));
   if (script.totals()[Activity::kCommunication] > 0)
     script.ranks_seen = static_cast<double>(run.distinct_ranks());
+  for (const analysis::RankSummary& other : run.ranks) {
+    if (other.host == own.host && other.usage && other.usage->cores_taken >= kNotablyTaken)
+      script.cores_taken = other.usage->cores_taken.value_or(0) / script.ranks_on_host;
+  }
   if (own.setup.cores) script.cores = *own.setup.cores / script.ranks_on_host;
 }
 
@@ -60,6 +67,12 @@ std::vector<std::string> notes_on(const ReplayedRun& run, const Baseline& baseli
              std::cmp_greater(run.ranks.front().world_size.value_or(0), run.distinct_ranks())) {
     notes.emplace_back("Waiting for ranks that are not in the input counts as transfer.");
   }
+  if (std::ranges::any_of(scripts, [](const Script* script) {
+        return script->late / script->step_count() > kNotablyUnexplained * script->measured;
+      }))
+    notes.emplace_back(
+        "The ranks begin their steps apart, so the step that is replayed is the longest of "
+        "theirs.");
   if (std::ranges::any_of(scripts, &Script::inferred_waits))
     notes.emplace_back(
         "The input has no records of what its waits were for, so that was inferred from the "

@@ -221,6 +221,7 @@ struct Script {
   Nanos late = 0;                    ///< Before its steps, while other ranks had begun theirs.
   Nanos waited = 0;                  ///< A step, for other ranks.
   std::optional<double> cores;       ///< Its share of its host's.
+  double cores_taken = 0;            ///< Of those, by other processes.
   double ranks_on_host = 1;
   double ranks_seen = 1;  ///< In the input, if they have collectives.
   /// Under 1 if the measured times already hold some of the workers' taking cores from the loop.

@@ -80,6 +80,7 @@ Json compile_json(const analysis::CompileSummary& compile) {
 Json usage_json(const analysis::Usage& usage) {
   return {{"cpu_percent", json_of(usage.cpu_percent)},
           {"run_queue_percent", json_of(usage.run_queue_percent)},
+          {"cores_taken", json_of(usage.cores_taken)},
           {"throttled_percent", json_of(usage.throttled_percent)},
           {"peak_memory_bytes", json_of(usage.peak_memory_bytes)},
           {"disk_read_bytes_per_second", json_of(usage.disk_read_bytes_per_second)},

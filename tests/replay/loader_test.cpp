@@ -42,6 +42,25 @@ TEST_CASE("replay: a worker that takes the core of one of the model's threads st
   CHECK(speedup(loop.analyse(), "workers=2") == about(60.0 / 64));
 }
 
+TEST_CASE(
+    "replay: threads past the cores cost time, and cores that others take lower the low end") {
+  const auto with_host_at = [](double percent) {
+    Loop loop{{.workers = 0}, {.cores = 2, .threads = 1}};
+    for (int step = 0; step < 20; ++step) loop.train(40ms);
+    return loop.sampled("host cores", 2)
+        .sampled("host CPU", percent)
+        .sampled("job CPU", 100)
+        .sampled("job run-queue wait", 30)
+        .analyse();
+  };
+  CHECK(speedup(with_host_at(100), "threads=2") == about(std::pow(2, 0.55)));
+  CHECK(speedup(with_host_at(100), "threads=8") == about(std::pow(2, 0.55) / std::pow(4, 0.45)));
+  CHECK(what_if(with_host_at(100), "threads=2").predicted.value().low > 1);
+  CHECK(what_if(with_host_at(200), "threads=2").predicted.value().low < 0.5);
+  CHECK(spelled(diagnose::diagnose(with_host_at(200)).verdict)
+            .starts_with("Other processes took cores"));
+}
+
 TEST_CASE("replay: a larger batch gains nothing while the loader is the bottleneck") {
   const diagnose::Answer answer =
       what_if(starved_loop(1ms, {.cores = 8, .threads = 1}), "batch=1000");

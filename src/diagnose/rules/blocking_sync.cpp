@@ -77,7 +77,8 @@ std::optional<Finding> blocking_sync(const ReplayedRun& run) {
   finding.evidence.push_back(Sentence{"In "} += name_origins(script, origins, finding.where));
   if (const auto idle =
           idle_for(script.summary, analysis::IdleCause::kSync, "in them and just after"))
-    finding.evidence.push_back(*idle);
+    finding.evidence.push_back(Sentence{* idle} +=
+                               {", and the host loses its lead for the launches that follow"});
   const auto& small = script.origins.of_holds[Hold::kSmallUpload];
   finding.fix =
       fix_for_sync(origins.front(), !small.empty() && small.front().time == origins.front().time);

@@ -105,7 +105,9 @@ std::optional<Finding> exposed_communication(const ReplayedRun& run) {
   Finding finding = affected->finding;
   finding.id = "exposed-communication";
   finding.title = "Collectives hold up the step, with no computing to hide them";
-  finding.evidence = {Sentence{"Exposed, they take "} +=
+  finding.evidence = {Sentence{may_lack_records(run)
+                                   ? "Exposed, they take "
+                                   : "On the critical path, overlapped or not, they take "} +=
                       part_of_step(script, finding.lost_share * script.measured)};
   if (!kinds.empty() && !kind.empty())
     finding.evidence.push_back(
@@ -116,7 +118,8 @@ std::optional<Finding> exposed_communication(const ReplayedRun& run) {
     finding.evidence.push_back(
         {run.distinct_ranks() > 1
              ? "That includes waiting for other ranks, which --view waits tells apart"
-             : "That includes waiting for other ranks; with their traces, a straggler would show"});
+             : "That includes waiting for other ranks; analysed together, they would show a "
+               "straggler"});
   if (script.summary.stalls.loop_site) finding.where = {*script.summary.stalls.loop_site};
   kind == "gradients" ? advise_on_gradients(script, finding) : advise_on_others(kind, finding);
   finding.ordinary = !script.on_gpu() && finding.lost_share < kOrdinaryOnCpu;

@@ -11,6 +11,9 @@ namespace {
 // Fixed cost dominates from this share of a step on. Below it, a larger batch would still be
 // faster, as it nearly always is, but is a choice about training and no fault.
 constexpr double kDominantShare = 0.7;
+// With only a handful of samples, that share is lower.
+constexpr double kHandful = 8;
+constexpr double kDominantForHandful = 0.45;
 // On a GPU, launching is the fixed cost. With more samples than this, graphs are the better fix.
 constexpr double kSmallOnGpu = 16;
 // A batch grown further than this in one go seldom trains alike.
@@ -80,7 +83,8 @@ std::optional<Finding> small_batch(const ReplayedRun& run) {
       {std::to_string(std::llround(batch * growth))}};
   finding.fix += {". That changes training: tune the learning rate again."};
   finding.changes = {{Knob::kBatch, batch * growth}};
-  finding.ordinary = finding.lost_share < kDominantShare;
+  finding.ordinary = finding.lost_share <
+                     (batch <= kHandful && !script.on_gpu() ? kDominantForHandful : kDominantShare);
   finding.covers = {"launch-bound", "low-occupancy"};
   return finding;
 }

@@ -15,6 +15,9 @@ constexpr double kOrdinaryJitter = 0.25;
 // Up to this share of a step, a rank's lag is the noise of a shared machine.
 constexpr double kOrdinaryLag = 0.05;
 
+// A fix that wins less than this share of the lag shows that the others were not held up by it.
+constexpr double kMostlyOverlapped = 0.1;
+
 Nanos usual_wait(const replay::Scene& scene) {
   std::vector<Nanos> waits;
   waits.reserve(scene.ranks.size());
@@ -149,6 +152,12 @@ std::optional<Finding> straggler(const ReplayedRun& run) {
   finding.ordinary = finding.lost_share < kOrdinaryLag;
   finding.keeps_place = finding.lost_share >= kOrdinaryJitter;
   advise_on_lag(run, late, cause, finding);
+  if (1 - 1 / replay::likely_speedup(run, finding.changes) <
+      kMostlyOverlapped * finding.lost_share) {
+    finding.verdict.reset();
+    finding.evidence.push_back(
+        {"So it mostly keeps one distance behind, and they have work of their own meanwhile"});
+  }
   return finding;
 }
 

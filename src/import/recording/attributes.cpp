@@ -32,6 +32,8 @@ void set_site(Site& site, const std::string& key, const std::string& value) {
 void set_census(Census& census, const std::string& key, const std::string& value) {
   const auto number = static_cast<double>(leading_number<std::uint64_t>(value).value_or(0));
   if (key == "operators") census.operators = number;
+  if (key == "convolutions") census.convolutions = number;
+  if (key == "recurrent_layers") census.recurrent_layers = number;
   if (key == "flops") census.flops = number;
   if (key == "activation_bytes") census.activation_bytes = number;
   if (key == "parameter_bytes") census.parameter_bytes = number;

@@ -53,7 +53,7 @@ void end_aftermath(const Effect& effect, Activity stall, double left) {
   // bench/replay_assumptions.py measures about 1.3 ms, whatever the model's size.
   const Nanos each = std::min(cold.count, warm.count) >= kFewestCompared
                          ? cold.model / cold.count - warm.model / warm.count
-                         : effect.pick(0.3e6, 1.3e6, 2.5e6);
+                         : effect.pick(0.5e6, 1.3e6, 1.8e6);
   const double part =
       std::clamp(ratio(each * cold.count, cold.model + warm.model), 0.0, kMostAftermath);
   for (const Activity activity : {Activity::kModel, Activity::kOptimizer})

@@ -11,6 +11,9 @@ namespace {
 // Of one core of a server from about 2020, forward and backward together. Mostly their proportions
 // count, since the time itself was measured.
 constexpr Nanos kPerGraphNode = 14e3;
+constexpr Nanos kPerConvolution =
+    250e3;  // oneDNN sets these up and reorders their weights each time.
+constexpr Nanos kPerRecurrentLayer = 500e3;
 constexpr Nanos kPerParameterByte = 0.3;
 constexpr Nanos kPerActivationByte = 0.8;
 constexpr Nanos kPerForwardFlop = 3.0 / 70;  // Backward takes twice forward's, at 70 GFLOP/s.
@@ -32,11 +35,13 @@ struct ModelCost {
 ModelCost cost_by_census(const Script& script, double threads) {
   const Census& census = script.summary.setup.census;
   const double speed = std::pow(std::max(threads, 1.0), kThreadScaling);
-  return {
-      script.micro_batches() *
-          (census.operators * kPerGraphNode + census.parameter_bytes * kPerParameterByte / speed),
-      script.micro_batches() *
-          (census.flops * kPerForwardFlop + census.activation_bytes * kPerActivationByte) / speed};
+  return {script.micro_batches() *
+              (census.operators * kPerGraphNode + census.convolutions * kPerConvolution +
+               census.recurrent_layers * kPerRecurrentLayer +
+               census.parameter_bytes * kPerParameterByte / speed),
+          script.micro_batches() *
+              (census.flops * kPerForwardFlop + census.activation_bytes * kPerActivationByte) /
+              speed};
 }
 
 double kernel_growth(const Task& task, double factor, const Effect& effect) {

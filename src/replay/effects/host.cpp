@@ -57,7 +57,13 @@ void set_threads(const Effect& effect) {
   if (now > had) {
     const double left = left_without_surplus(effect, std::min(now, had));
     factor *= left + (1 - left) * std::max(effect.change.amount - has, 0.0) / (now - had);
+  } else {
+    // Threads without a core are woken and put to sleep for each operator.
+    factor *= std::pow(std::max(effect.change.amount / has, 1.0), effect.pick(0.9, 0.45, 0.05));
   }
+  // One thread that has to share its core with another process holds up all the others.
+  if (effect.outlook == Outlook::kWorst && running > std::max(has - effect.script.cores_taken, 1.0))
+    factor = std::max(factor, 1.0) * 3;
   for (const Activity activity : {Activity::kModel, Activity::kOptimizer, Activity::kEvaluation})
     effect.setting.host[activity] *= factor;
 }
@@ -98,7 +104,7 @@ void freeze_gc(const Effect& effect) {
   for (const analysis::Pauses& pauses : effect.script.summary.stalls.collections)
     all += pauses.cost;
   // What the loop itself makes is still collected, in about this long each time.
-  const Nanos stays = static_cast<double>(all.count) * effect.pick(1e6, 0.2e6, 0);
+  const Nanos stays = static_cast<double>(all.count) * effect.pick(0.3e6, 0.15e6, 0);
   effect.setting.host[Activity::kGc] *=
       std::min(1.0, ratio(stays, nanos(all.wait)) + effect.pick(0.02, 0, 0));
   end_aftermath(effect, Activity::kGc);

@@ -69,6 +69,8 @@ void set_workers(const Effect& effect) {
   setting.workers = static_cast<int>(wanted);
   if (wanted == now) return;
   uncrowd(effect);
+  if (effect.outlook == Outlook::kWorst && effect.setting.cores)
+    *effect.setting.cores = std::max(*effect.setting.cores - effect.script.cores_taken, 1.0);
   if (now == 0) start_using_workers(effect, *loader);
   // Workers slow each other, in caches and on the disk. Where cores are not known, some may have
   // none.

@@ -22,6 +22,13 @@ std::string range_of(const replay::Prediction& predicted) {
   return fmt::format("{} to {}", spell_number(predicted.low), spell_number(predicted.high));
 }
 
+/// Down to two significant digits.
+std::int64_t roughly(std::int64_t count) {
+  std::int64_t unit = 1;
+  while (count / unit >= 100) unit *= 10;
+  return count / unit * unit;
+}
+
 std::string money(double amount, const std::string& currency) {
   const std::string number =
       amount >= 1 && amount < 1000 ? fmt::format("{:.2f}", amount) : spell_number(amount);
@@ -134,7 +141,7 @@ class Advice : public Page {
                       diagnose::kActivityWords[so_far.left.activity]),
           style_.width);
       if (std::ranges::count(diagnosis.findings, step.id, &Finding::id) == 0)
-        text_ += paragraph("      ", "Only then worth doing: " + spell(step.fix), style_.width);
+        text_ += paragraph("      ", spell(step.fix), style_.width);
     }
   }
 
@@ -147,7 +154,8 @@ class Advice : public Page {
                       spell_amount(*memory.capacity_bytes, "B"),
                       memory.on_gpu ? "of the GPU" : "that the host had for it");
       words += memory.largest_batch
-                   ? "; the largest batch that does is about " + spell_count(*memory.largest_batch)
+                   ? "; the largest batch that does is about " +
+                         spell_count(roughly(*memory.largest_batch))
                    : "; the largest batch that does is about " +
                          spell_factor(memory.largest_factor.value_or(1)) + " this one";
     }

@@ -122,6 +122,8 @@ class Screen : Page {
     std::string words = fmt::format("{:.1f} cores busy", usage.cpu_percent.value_or(0) / 100);
     if (usage.run_queue_percent >= kNotablePercent)
       words += fmt::format(", {:.1f} more wanted", *usage.run_queue_percent / 100);
+    if (usage.is_crowded_out())
+      words += fmt::format(", {:.1f} taken by others", usage.cores_taken.value_or(0));
     if (usage.throttled_percent >= kNotablePercent)
       words += fmt::format(", throttled in {} of the cgroup's periods",
                            spell_share(*usage.throttled_percent / 100));

@@ -92,6 +92,10 @@ TEST_CASE("data wait: receiving ready batches is not cured by workers") {
   };
   CHECK_FALSE(receiving(2ms));
   CHECK(fix_of(receiving(20ms)).starts_with("More workers will not help"));
+
+  Loop busy{{.workers = 1, .worker_cpu = 1s, .worker_wall = 2s}};
+  for (int step = 0; step < 20; ++step) busy.receive(20ms).train(8ms);
+  CHECK_FALSE(shown("data-wait", busy.analyse()).value().predicted);
 }
 
 TEST_CASE("data wait: on a GPU, only what leaves it idle counts") {

@@ -17,7 +17,7 @@ std::optional<diagnose::Finding> with_pauses(int count, bool explicit_call) {
 TEST_CASE("gc pause: names the call") {
   const diagnose::Finding finding = with_pauses(4, true).value();
   CHECK(finding.lost == 400ms);
-  CHECK(gain(finding) == about(1200 / 800.8));
+  CHECK(gain(finding) == about(1200 / 800.6));
   CHECK(finding.where.at(0).line == Loop::kCallLine);
   CHECK(spelled(finding.fix).starts_with("Remove the gc.collect()"));
 }
