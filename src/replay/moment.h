@@ -27,9 +27,7 @@ class Trail {
   explicit Trail(bool kept) : kept_(kept), links_(1) {}
 
   Moment after(Moment from, Nanos length, Activity activity, std::size_t rank) {
-    if (!kept_ || length == 0) return {from.at + length, from.cause};
-    links_.push_back({from, activity, static_cast<std::uint16_t>(rank)});
-    return {from.at + length, static_cast<std::uint32_t>(links_.size() - 1)};
+    return {from.at + length, kept_ && length != 0 ? link(from, activity, rank) : from.cause};
   }
 
   /// Adds up the chain that ends at `end`, back to `since`.
@@ -50,6 +48,12 @@ class Trail {
     Activity activity = Activity::kUnexplained;
     std::uint16_t rank = 0;
   };
+
+  // Apart, so that `after` is small enough to inline: most plays keep no trail.
+  [[gnu::noinline]] std::uint32_t link(Moment from, Activity activity, std::size_t rank) {
+    links_.push_back({from, activity, static_cast<std::uint16_t>(rank)});
+    return static_cast<std::uint32_t>(links_.size() - 1);
+  }
 
   bool kept_;
   std::vector<Link> links_;

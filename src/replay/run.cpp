@@ -12,7 +12,7 @@
 namespace stoker::replay {
 namespace {
 
-// One host's GPUs, and a few stragglers. A script takes up to 3 MB.
+// One host's GPUs, and a few stragglers. A script takes about 2 MB.
 constexpr std::size_t kLowestKept = 8;
 constexpr std::size_t kLeastWaitingKept = 4;
 // Below this, unexplained waiting is the jitter of any GPU.

@@ -8,8 +8,10 @@
 namespace stoker::replay {
 namespace {
 
-// Playing this many takes about a millisecond, and a diagnosis plays a hundred times.
-constexpr double kMostEvents = 60'000;
+// Playing this many takes half a millisecond, and a diagnosis plays some fifty times.
+constexpr double kMostEvents = 32'000;
+// But steps differ, so this many are kept however large they are.
+constexpr std::size_t kFewestSteps = 4;
 // Queues of kernels and of batches need a few steps in a row to behave as they did.
 constexpr std::size_t kLongestRun = 16;
 
@@ -62,8 +64,9 @@ StepSample sample_steps(const analysis::AnalysedRank& analysed) {
     fair_time.append(all[i].time);
   }
   // Powers of two, so that one rank's choice holds another's.
-  const auto stride =
-      std::bit_ceil(static_cast<std::size_t>(events_within(rank, fair_time) / kMostEvents) + 1);
+  const auto stride = std::min(
+      std::bit_ceil(static_cast<std::size_t>(events_within(rank, fair_time) / kMostEvents) + 1),
+      std::bit_floor(std::max<std::size_t>(fair.size() / kFewestSteps, 1)));
   const std::size_t run =
       std::clamp<std::size_t>(std::bit_floor(fair.size() / stride / 2), 1, kLongestRun);
   std::vector<std::size_t> chosen = fair;
