@@ -54,11 +54,12 @@ void leave_stalls_their_gain(const ReplayedRun& run, std::vector<Finding>& findi
   }
 }
 
-std::vector<Finding> all_findings(const ReplayedRun& run) {
+/// Ordinary ones are predicted only `with_ordinary`.
+std::vector<Finding> all_findings(const ReplayedRun& run, bool with_ordinary) {
   std::array<std::optional<Finding>, kRules.size()> found;
   parallel_for(kRules.size(), usable_cores(), [&](std::size_t rule) {
     std::optional<Finding>& finding = found[rule] = kRules[rule](run);
-    if (!finding || finding->changes.empty()) return;
+    if (!finding || finding->changes.empty() || (finding->ordinary && !with_ordinary)) return;
     finding->predicted = replay::predict(run, finding->changes);
     if (!finding->predicted) {
       finding->unpredicted = {"There is no prediction: {}.",
@@ -111,7 +112,7 @@ void give_verdict(const ReplayedRun& run, const std::vector<Finding>& findings,
 }  // namespace
 
 Diagnosis diagnose(const ReplayedRun& run, const Wishes& wishes) {
-  Diagnosis diagnosis{.findings = all_findings(run), .energy = energy_of(run)};
+  Diagnosis diagnosis{.findings = all_findings(run, wishes.all), .energy = energy_of(run)};
   give_verdict(run, diagnosis.findings, diagnosis);
   diagnosis.plan = make_plan(run, diagnosis.findings);
   if (!wishes.all) diagnosis.hidden = std::erase_if(diagnosis.findings, std::not_fn(is_shown));

@@ -40,7 +40,9 @@ std::vector<PlanStep> make_plan(const replay::ReplayedRun& run, std::span<const 
     double best = 0;
     for (auto finding = left.begin(); finding != left.end(); ++finding) {
       if (plan.empty() && (*finding)->waits_turn) continue;
-      const double speedup = replay::likely_speedup(run, joined(applied, (*finding)->changes));
+      const double speedup =
+          plan.empty() ? (*finding)->worth()
+                       : replay::likely_speedup(run, joined(applied, (*finding)->changes));
       const bool in_turn = (*finding)->worth() >= kLeastSpeedup && !(*finding)->waits_turn;
       if (speedup < std::max(best, so_far * (in_turn ? kLeastSpeedup : kLeastUncovered))) continue;
       best = speedup;
@@ -57,7 +59,8 @@ std::vector<PlanStep> make_plan(const replay::ReplayedRun& run, std::span<const 
                     compiled && only_compiles
                         ? Sentence{"torch.compile, from above, fuses them too."}
                         : (*next)->fix,
-                    replay::predict(run, applied).value()});
+                    plan.empty() && !(*next)->overlaps ? (*next)->predicted.value()
+                                                       : replay::predict(run, applied).value()});
     left.erase(next);
   }
   return plan;

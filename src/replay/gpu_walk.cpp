@@ -20,7 +20,7 @@ constexpr Duration kSkew = 10us;
 constexpr Duration kLongestWake = 1ms;
 // CUDA lets about 1,024 launches wait on a stream. A slow launch behind half of that found it full.
 constexpr std::size_t kQueueDepth = 1024;
-// CUDA's programming guide: smaller copies from the host are queued without staging.
+// Copies from the host up to this size are asynchronous even from pageable memory.
 constexpr std::int64_t kSmallCopyBytes = 64 << 10;
 
 Hold hold_of_copy(const Task& task, const GpuOp& op) {
@@ -131,7 +131,7 @@ void GpuWalk::skip_wait_for_queue(const GpuEvent& event) {
   host_.skip_until(event.at);
 }
 
-// No input says which event a stream waits for, only that it waits. So it is taken to wait for the
+// Most inputs say only that a stream waits, and not for which event. So it is taken to wait for the
 // last work of each other stream that had ended when it went on.
 Instant GpuWalk::add_stream_waits(const GpuEvent& event, bool collective) {
   Instant free = history_.last_end(event.stream);

@@ -272,6 +272,10 @@ Played play(const Scene& scene, const Scenario& scenario, bool with_path) {
 }
 
 void learn_making(Scene& scene) {
+  const auto has_workers = [](const Script& script) {
+    return std::ranges::any_of(script.loaders, &LoaderModel::has_workers);
+  };
+  if (std::ranges::none_of(scene.ranks, has_workers)) return;
   const Scenario unchanged{scene};
   Performance performance{scene, unchanged, false, true};
   performance.play_laps(2);

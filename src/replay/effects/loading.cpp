@@ -72,6 +72,7 @@ void set_workers(const Effect& effect) {
   if (effect.outlook == Outlook::kWorst && effect.setting.cores)
     *effect.setting.cores = std::max(*effect.setting.cores - effect.script.cores_taken, 1.0);
   if (now == 0) start_using_workers(effect, *loader);
+  if (now > 0 && wanted > now) end_aftermath(effect, Activity::kData, now / wanted);
   // Workers slow each other, in caches and on the disk. Where cores are not known, some may have
   // none.
   if (wanted > now)
