@@ -104,7 +104,7 @@ std::optional<Finding> exposed_communication(const ReplayedRun& run) {
 
   Finding finding = affected->finding;
   finding.id = "exposed-communication";
-  finding.title = "Collectives hold up the step, with no computing to hide them";
+  finding.title = "Collectives hold up the step";
   finding.evidence = {Sentence{may_lack_records(run)
                                    ? "Exposed, they take "
                                    : "On the critical path, overlapped or not, they take "} +=
