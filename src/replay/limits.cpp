@@ -13,6 +13,8 @@ namespace {
 using changes::Knob;
 using Obstacle = std::optional<std::string>;
 
+// A replay that is off by half as much again has not understood the run.
+constexpr double kWorstMisfit = 0.4;
 // Past this, the network and the stragglers of a cluster decide, and the input shows neither.
 constexpr double kMostGpusTimes = 64;
 
@@ -78,7 +80,9 @@ Obstacle to_gpu_change(const ReplayedRun& run, const changes::Changes& all,
 
 std::optional<std::string> obstacle_to(const ReplayedRun& run, const changes::Changes& all,
                                        const changes::Change& change) {
-  if (run.scenes.empty()) return run.why_no_replay;
+  if (!run.baseline) return run.why_no_replay;
+  if (!(run.baseline->misfit() <= kWorstMisfit))
+    return "the replay does not come near the time that the steps took";
   const Script& script = run.scenes.front().ranks.front();
   switch (change.knob) {
     case Knob::kWorkers:

@@ -96,8 +96,8 @@ std::optional<Prediction> predict(const ReplayedRun& run, const changes::Changes
   const auto [down, up] =
       std::ranges::minmax({distance(Outlook::kWorst), 0.0, distance(Outlook::kBest)});
   const double altered = 1 - std::min(speedup / likely.copies, likely.copies / speedup);
-  const double misfit = std::abs(share(baseline.replayed, baseline.measured) - 1);
-  const double drift = std::hypot(kDrift, misfit) * std::min(1.0, altered / kShareForAllDrift);
+  const double drift =
+      std::hypot(kDrift, baseline.misfit()) * std::min(1.0, altered / kShareForAllDrift);
   // In the measured step's terms, so that the figures beside it agree.
   const double fit = share(baseline.measured, baseline.replayed);
   Prediction prediction{.speedup = speedup,

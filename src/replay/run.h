@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -19,6 +20,11 @@ struct Baseline {
   std::optional<int> pacing_rank;  ///< Of ranks that meet, the one that has most of the path.
   std::size_t steps = 0;           ///< That were played.
   std::vector<std::string> notes;  ///< What was inferred or kept as it was.
+
+  /// By how many times the two differ, as a logarithm.
+  [[nodiscard]] double misfit() const {
+    return std::abs(std::log(nanos(replayed + Duration{1}) / nanos(measured + Duration{1})));
+  }
 };
 
 struct ReplayedRun : analysis::AnalysedRun {

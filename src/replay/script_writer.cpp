@@ -121,6 +121,17 @@ void correct_sample(const analysis::AnalysedRank& analysed, const StepSample& sa
   }
 }
 
+Nanos measured_step(const analysis::AnalysedRank& analysed, const StepSample& sample,
+                    const analysis::StepSummary& steps) {
+  if (steps.mean)
+    return nanos(*steps.mean +
+                 (steps.timed_on_gpu ? 0ns : mean(sample.between, sample.steps.size())));
+  Duration longest = sample.parts.total();
+  for (const analysis::GpuTimeline& gpu : analysed.gpus())
+    longest = std::max(longest, analysed.work_of(gpu, sample.parts.hull()).length());
+  return nanos(longest);
+}
+
 void add_outside(const analysis::AnalysedRank& analysed, const StepSample& sample, Script& script) {
   const analysis::Stalls& stalls = script.summary.stalls;
   const double steps = std::max(1.0, static_cast<double>(stalls.steps));
@@ -173,11 +184,7 @@ std::variant<Script, std::string> write_script(const analysis::AnalysedRank& ana
   split_fetches(script);
   mark_chains(script);
   add_outside(analysed, sample, script);
-  script.measured =
-      summary.steps.mean
-          ? nanos(*summary.steps.mean) +
-                (summary.steps.timed_on_gpu ? 0 : nanos(sample.between) / script.step_count())
-          : nanos(sample.parts.total());
+  script.measured = measured_step(analysed, sample, summary.steps);
   script.actions.shrink_to_fit();
   return script;
 }

@@ -112,6 +112,20 @@ TEST_CASE("replay: a wait that nothing explains is kept, and said to be") {
       "50% of a step is waiting that the input does not explain"));
 }
 
+TEST_CASE("replay: one that is far from the measured steps predicts nothing") {
+  GpuJob steps = repeat(4, [](GpuJob& job) { job.launch("gemm", 1ms).sync(); });
+  // A damaged time, on a stream that nothing waits for.
+  steps.trace.on_stream(9).launch(100us).kernel("gemm", 100us, 1h);
+  const auto run = steps.fetch(1ms).end_step().analyse();
+  CHECK(spelled(what_if(run, "kernel=gemm").why)
+            .ends_with("does not come near the time that the steps took."));
+}
+
+TEST_CASE("replay: an input without steps lasts until its GPU has done") {
+  const auto run = GpuJob{}.launch("ampere_sgemm", 30ms).launch("other", 10ms).analyse();
+  CHECK(share(what_if(run, "kernel=gemm").predicted.value().step_after, 25ms) == about(1));
+}
+
 TEST_CASE(
     "replay: any job without a change takes as long as it did, and no faster kernel slows it") {
   check_property([] {
