@@ -15,6 +15,7 @@ constexpr double kDrift = 0.16;
 // A change has all of that drift once it alters this share of the step, and a smaller one its part.
 constexpr double kShareForAllDrift = 0.4;
 
+// A smaller difference would not show beside the range.
 constexpr double kNotablyLess = 1.02;
 
 struct Outcome {

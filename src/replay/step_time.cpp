@@ -5,6 +5,7 @@
 namespace stoker::replay {
 namespace {
 
+// Cores that lengthen a step by less are not the reason for its length.
 constexpr double kNotablyLonger = 1.05;
 
 Times outside_of(const Script& script, const Setting& setting, const Played::OfRank& played,

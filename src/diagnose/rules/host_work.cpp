@@ -15,6 +15,7 @@ constexpr double kLeastShare = 0.15;
 // What the advice brings the cost down to, though by no more than so many times.
 constexpr double kTolerableCodeShare = 0.02;
 constexpr std::int64_t kRarest = 100;
+// Code that a short trace shows in fewer of its steps may never come again.
 constexpr double kLeastCallsAStep = 0.5;
 // With fewer samples, a line may lead by chance.
 constexpr std::size_t kFewestOfCulprit = 10;

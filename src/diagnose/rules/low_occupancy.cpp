@@ -8,6 +8,7 @@ namespace {
 // The last layers of most models have small grids. Up to this share of the kernels' time, that is
 // ordinary.
 constexpr double kOrdinarySmallGrids = 0.25;
+// A batch grown further for these kernels alone would seldom fit.
 constexpr double kMostFilling = 4;
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "replay/effects/effects.h"
-
 #include "replay/kernel_choice.h"
 #include "replay/step_time.h"
 
