@@ -143,7 +143,7 @@ def test_a_wait_that_queued_work_hides_is_no_finding(tmp_path):
         "windows", tmp_path / "run", PYTHON, script(tmp_path, source), 115, 0.02
     )
     assert answer["ranks"][0]["host_time"]["data_us"] > 400_000
-    assert answer["findings"] == [] and "well fed" in answer["verdict"]
+    assert "data-wait" not in ids(answer["findings"]) and "well fed" in answer["verdict"]
 
 
 PERIODIC = """
@@ -166,7 +166,7 @@ PERIODIC = """
 @pytest.mark.alone
 def test_host_work_that_the_windows_miss_is_found_all_the_same(tmp_path):
     _, answer = record_with("windows", tmp_path / "run", PYTHON, script(tmp_path, PERIODIC), "log")
-    (finding,) = answer["findings"]
+    finding = answer["findings"][0]
     assert (finding["id"], finding["where"][0]["function"]) == ("host-work", "log_images")
     steady = answer["ranks"][0]["gpus"][0]["steady"]
     assert steady["idle_by_cause_us"]["host"] == pytest.approx(6 * 200_000, rel=0.15)

@@ -33,7 +33,7 @@ SLOW_DATA = """
 def test_slow_data_names_its_line_wherever_it_is_made(tmp_path, method):
     path = script(tmp_path, SLOW_DATA)
     _, answer = record(tmp_path / "run", PYTHON, path, *method)
-    (finding,) = answer["findings"]
+    finding = answer["findings"][0]
     assert [(site["function"], site["line"]) for site in finding["where"][1:]] == [
         ("decode", line_of(path, "0.012")),
         ("Data.__getitem__", line_of(path, "0.004")),

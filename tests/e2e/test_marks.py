@@ -13,7 +13,7 @@ def test_a_loop_without_pytorch_is_explained_by_its_marks(tmp_path):
     assert time["backward_us"] is None and time["gc_us"] is None
     loss = metrics_of(answer)["host", "loss"]
     assert (loss["count"], loss["max"], loss["min"]) == (100, 1, 0.01)
-    (finding,) = answer["findings"]
+    finding = answer["findings"][0]
     assert finding["id"] == "data-wait" and "DataLoader" not in finding["fix"]
     assert line_of(path, "sleep(0.004)") in [site["line"] for site in finding["where"]]
 

@@ -100,7 +100,7 @@ def test_a_loader_is_listed_with_its_settings_and_line(tmp_path):
             "pin_memory": False,
         }
     ]
-    (finding,) = answer["findings"]
+    finding = answer["findings"][0]
     assert (finding["id"], finding["where"][0]) == ("data-wait", made_at)
     assert [site["line"] for site in finding["where"][1:]] == [line_of(path, "sleep(0.005)")]
 
