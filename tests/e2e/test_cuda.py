@@ -124,7 +124,7 @@ def test_windows_give_the_whole_runs_answer_and_say_that_they_are_windows(tmp_pa
     # The GPU is idle for all of each wait, inside the windows or not.
     for answer, rank in [(windowed, part), (whole, full)]:
         findings = {finding["id"]: finding for finding in answer["findings"]}
-        assert list(findings)[0] in ("data-wait", "blocking-sync")
+        assert answer["findings"][0]["id"] in ("data-wait", "blocking-sync")
         # Without the job's synchronize, a kernel would hide each wait.
         assert findings["blocking-sync"]["predicted"]["speedup"] == pytest.approx(2, rel=0.3)
         finding = findings["data-wait"]
