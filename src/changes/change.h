@@ -95,6 +95,10 @@ struct Change {
   std::string text;
   std::vector<int> ranks;
   double reach = 1;
+
+  [[nodiscard]] bool is_of_batch() const {
+    return knob == Knob::kBatch || knob == Knob::kBatchTimes;
+  }
 };
 
 using Changes = std::vector<Change>;

@@ -9,11 +9,9 @@ namespace stoker::diagnose {
 namespace {
 
 using analysis::LoaderStalls;
-using namespace std::chrono_literals;
+// That much is no fault of a loader with workers, and workers cannot win it back for one without.
+using replay::kOrdinaryHandover;
 
-// Receiving a few plain tensors from a worker takes up to this long. So that much is no fault of a
-// loader with workers, and workers cannot win it back for one without.
-constexpr Duration kOrdinaryHandover = 4ms;
 // Past this share, the cores are better given to loading than to a model that runs on them.
 constexpr double kLoaderDominates = 0.6;
 // Loading that uses less of a core than this is waiting for a disk or a network.

@@ -65,8 +65,8 @@ std::optional<Affected> affected_scripts(const ReplayedRun& run,
   std::vector<Loss> losses;
   for (const Script* const script : run.scripts()) {
     const Nanos own = time(*script);
-    const double steps = std::max(1.0, static_cast<double>(script->summary.stalls.steps));
-    losses.push_back({&script->summary, duration_of(own * steps), ratio(own, script->measured)});
+    losses.push_back(
+        {&script->summary, duration_of(own * script->run_steps()), ratio(own, script->measured)});
   }
   std::optional<Affected> affected = affected_by(losses);
   if (affected) affected->script = run.script_of(*affected->worst);

@@ -33,7 +33,7 @@ Sentence why_so(const replay::ReplayedRun& run, const changes::Question& questio
             {Share{fraction}, what}};
   if (predicted.lacks_cores && turns(question, {Knob::kWorkers, Knob::kWorkersTimes, Knob::kGpus}))
     return {"No core is free for the workers, so they would take the loop's."};
-  if (turns(question, {Knob::kBatch, Knob::kBatchTimes}) &&
+  if (std::ranges::any_of(question.changes, &changes::Change::is_of_batch) &&
       predicted.loading_share >= kLoaderLimits) {
     return {
         "The loader is the bottleneck: {} of a step would go to loading data, and each sample "

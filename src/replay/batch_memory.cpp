@@ -48,9 +48,7 @@ std::optional<bool> BatchMemory::fits() const {
 }
 
 std::optional<BatchMemory> batch_memory(const ReplayedRun& run, const changes::Changes& changes) {
-  const auto change = std::ranges::find_if(changes, [](const changes::Change& c) {
-    return c.knob == Knob::kBatch || c.knob == Knob::kBatchTimes;
-  });
+  const auto change = std::ranges::find_if(changes, &changes::Change::is_of_batch);
   if (change == changes.end()) return std::nullopt;
   std::optional<BatchMemory> tightest;
   for (const Script* const script : run.scripts()) {

@@ -110,12 +110,9 @@ Baseline baseline_of(const ReplayedRun& run) {
 }  // namespace
 
 double ReplayedRun::weight_of(const Scene& scene) const {
-  const auto steps = [](const Scene& one) {
-    return std::max(1.0, static_cast<double>(one.ranks.front().summary.stalls.steps));
-  };
   double all = 0;
-  for (const Scene& one : scenes) all += steps(one);
-  return steps(scene) / all;
+  for (const Scene& one : scenes) all += one.ranks.front().run_steps();
+  return scene.ranks.front().run_steps() / all;
 }
 
 std::vector<const Script*> ReplayedRun::scripts() const {

@@ -33,11 +33,17 @@ double Script::micro_batches() const {
   return std::max(1.0, std::round(backwards / step_count()));
 }
 
-std::optional<double> Script::batch() const {
-  const auto& loaders_read = summary.stalls.loaders;
+const analysis::LoaderStalls* Script::main_loader() const {
+  const std::vector<analysis::LoaderStalls>& read = summary.stalls.loaders;
   const auto main = std::ranges::max_element(
-      loaders_read, {}, [](const analysis::LoaderStalls& stalls) { return stalls.batches.count; });
-  if (main != loaders_read.end() && main->loader.batch_size > 0) return *main->loader.batch_size;
+      read, {}, [](const analysis::LoaderStalls& stalls) { return stalls.batches.count; });
+  return main == read.end() ? nullptr : &*main;
+}
+
+std::optional<double> Script::batch() const {
+  if (const analysis::LoaderStalls* const main = main_loader();
+      main != nullptr && main->loader.batch_size > 0)
+    return *main->loader.batch_size;
   if (summary.steps.samples.value_or(0) <= 0) return batch_by_shape;
   return std::max(1.0, std::round(static_cast<double>(*summary.steps.samples) /
                                   static_cast<double>(summary.steps.count) / micro_batches()));

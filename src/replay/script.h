@@ -3,6 +3,7 @@
 // A rank's steps as what it did, without what it waited. Waiting comes out of playing a script, so
 // that removing one bottleneck uncovers the next.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -24,6 +25,9 @@ constexpr Nanos nanos(Duration duration) { return static_cast<Nanos>(duration.co
 constexpr Duration duration_of(Nanos time) { return scaled(Duration{1}, time); }
 /// Zero of nothing.
 constexpr double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
+
+/// Receiving a few plain tensors from a worker takes up to this long.
+inline constexpr Duration kOrdinaryHandover = std::chrono::milliseconds{4};
 
 /// What a step's time can go to.
 enum class Activity : std::uint8_t {
@@ -230,6 +234,12 @@ struct Script {
   [[nodiscard]] bool on_gpu() const { return streams > 0; }
   [[nodiscard]] bool has_steps() const { return summary.steps.count > 0; }
   [[nodiscard]] double step_count() const { return static_cast<double>(steps.size()); }
+  /// The whole run's steady steps, which `steps` may be a sample of; at least 1.
+  [[nodiscard]] double run_steps() const {
+    return std::max(1.0, static_cast<double>(summary.stalls.steps));
+  }
+  /// The one that gave most training batches; null if none was read.
+  [[nodiscard]] const analysis::LoaderStalls* main_loader() const;
   [[nodiscard]] std::span<const Action> actions_of(std::size_t step) const;
   /// A mean step's time for each, whether or not it is hidden behind another.
   [[nodiscard]] Times totals() const;

@@ -13,8 +13,6 @@ namespace {
 using namespace std::chrono_literals;
 using analysis::IdleCause;
 
-// Receiving a few plain tensors from a worker takes up to this long.
-constexpr Duration kLongestHandover = 4ms;
 // A fetch that takes this many handovers has waited for its batch.
 constexpr double kWaitingHandovers = 2;
 
@@ -63,12 +61,12 @@ void split_fetches(Script& script) {
       if (!fetch->waited) ready.push_back(all.back());
     }
     const Nanos usual = nanos(
-        median(ready).value_or(std::min(quantile(all, 0.25).value_or(0ns), kLongestHandover / 4)));
+        median(ready).value_or(std::min(quantile(all, 0.25).value_or(0ns), kOrdinaryHandover / 4)));
     // Where workers mostly keep up, a fetch of a few milliseconds is a slow handover and no wait.
     const bool starved = (!ready.empty() && 2 * ready.size() < all.size()) ||
-                         quantile(all, 0.8) > 2 * kLongestHandover;
+                         quantile(all, 0.8) > 2 * kOrdinaryHandover;
     const Nanos longest_handover =
-        std::max(kWaitingHandovers * usual, starved ? 0 : nanos(2 * kLongestHandover));
+        std::max(kWaitingHandovers * usual, starved ? 0 : nanos(2 * kOrdinaryHandover));
     for (Fetch* const fetch : fetches) {
       fetch->waited =
           script.loaders[index].has_workers && fetch->waited && fetch->measured > longest_handover;
@@ -134,7 +132,7 @@ Nanos measured_step(const analysis::AnalysedRank& analysed, const StepSample& sa
 
 void add_outside(const analysis::AnalysedRank& analysed, const StepSample& sample, Script& script) {
   const analysis::Stalls& stalls = script.summary.stalls;
-  const double steps = std::max(1.0, static_cast<double>(stalls.steps));
+  const double steps = script.run_steps();
   if (!sample.whole) correct_sample(analysed, sample, steps, script);
   script.outside[Activity::kEvaluation] = nanos(stalls.evaluation) / steps;
   for (const analysis::LoaderStalls& loader : stalls.loaders) {

@@ -52,8 +52,8 @@ StepTime time_step(const Scene& scene, const Scenario& scenario, const Played& u
     const Times own = outside_of(script, setting, played.ranks[rank], unchanged.ranks[rank]);
     for (const Activity activity : kEvery<Activity>)
       outside[activity] = rank == 0 ? own[activity] : std::max(outside[activity], own[activity]);
-    const double steps = std::max(1.0, static_cast<double>(script.summary.stalls.steps));
-    once = std::max(once, (script.first_batch + setting.once / steps) * scenario.samples);
+    once =
+        std::max(once, (script.first_batch + setting.once / script.run_steps()) * scenario.samples);
     restarts_in_evaluation = std::max(restarts_in_evaluation, script.restarts_in_evaluation);
   }
 

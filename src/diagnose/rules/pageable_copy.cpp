@@ -1,4 +1,3 @@
-#include <algorithm>
 #include "diagnose/rules.h"
 #include "replay/kernel_choice.h"
 
@@ -27,10 +26,8 @@ std::optional<Finding> pageable_copy(const ReplayedRun& run) {
   }
   name_origins(script, script.origins.of_holds[Hold::kUpload], finding.where);
 
-  const auto& loaders = script.summary.stalls.loaders;
-  const auto loader = std::ranges::max_element(
-      loaders, {}, [](const analysis::LoaderStalls& stalls) { return stalls.batches.count; });
-  if (loader == loaders.end()) {
+  const analysis::LoaderStalls* const loader = script.main_loader();
+  if (loader == nullptr) {
     finding.fix = {
         script.summary.is_pytorch
             ? "Pin the source once, with x.pin_memory(), and copy with x.to(device, "

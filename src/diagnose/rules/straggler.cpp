@@ -117,10 +117,9 @@ std::optional<Finding> straggler(const ReplayedRun& run) {
   const Nanos lost = steady_lag ? lag : late.waited;
   if (ratio(lost, step) < kMinLostShare) return std::nullopt;
 
-  Finding finding{
-      .id = "straggler",
-      .lost = duration_of(lost * std::max(1.0, static_cast<double>(late.summary.stalls.steps))),
-      .lost_share = std::min(1.0, ratio(lost, step))};
+  Finding finding{.id = "straggler",
+                  .lost = duration_of(lost * late.run_steps()),
+                  .lost_share = std::min(1.0, ratio(lost, step))};
   for (const Script& script : scene.ranks) {
     if (!steady_lag || script.waited <= late.waited + kLateShare * lag)
       finding.ranks.push_back(script.summary.rank);

@@ -65,9 +65,7 @@ class Advice : public Page {
     if (answer.predicted) draw_prediction(*answer.predicted, true);
     line(answer.predicted ? "Why" : "Unknown", spell(answer.why));
     const bool of_batch =
-        std::ranges::any_of(answer.question.changes, [](const changes::Change& change) {
-          return change.knob == changes::Knob::kBatch || change.knob == changes::Knob::kBatchTimes;
-        });
+        std::ranges::any_of(answer.question.changes, &changes::Change::is_of_batch);
     if (answer.memory) draw_memory(*answer.memory);
     if (of_batch && !answer.memory && answer.predicted)
       line("Memory", run_->source.format == Format::kKineto
