@@ -188,7 +188,8 @@ std::optional<Verdict> recompile_verdict(const analysis::AnalysedRun& run) {
     return Verdict{
         {"Recompiling takes {} of the time.", {Share{fraction}}},
         Sentence{"If shapes vary, pad them to a few sizes, or compile with dynamic=True."},
-        fraction};
+        // A finding's share is of the other steps alone, and so is this.
+        fraction / std::max(1 - fraction, 1e-9)};
   }
   return std::nullopt;
 }

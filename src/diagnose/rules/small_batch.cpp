@@ -56,7 +56,7 @@ std::optional<Finding> small_batch(const ReplayedRun& run) {
   Finding finding = affected->finding;
   finding.id = "small-batch";
   finding.title = "Batches are so small that a step's fixed cost dominates";
-  finding.verdict = {"About {} of each step is fixed cost, for a batch of only {}.",
+  finding.verdict = {"An estimated {} of each step is fixed cost, for a batch of only {}.",
                      {Share{finding.lost_share}, count(std::llround(batch))}};
   finding.evidence = {{"A step of {} takes {}",
                        {counted(std::llround(batch * script.micro_batches()), "sample"),
