@@ -40,7 +40,8 @@ include(cmake/Nvidia.cmake)
 include(cmake/Folder.cmake)
 include(cmake/Install.cmake)
 
-foreach(folder base wire sqlite inject model import devices analysis changes replay diagnose launch doctor report export cli)
+foreach(folder base wire sqlite http inject model import devices analysis timeline changes replay
+               diagnose compare launch doctor report html export cli)
   add_subdirectory(src/${folder})
 endforeach()
 

@@ -7,6 +7,7 @@ export PATH := $(BIN):$(PATH)
 PIP := .venv/bin/python -m pip --disable-pip-version-check
 CMAKE_FLAGS := CMAKE_COMPILE_WARNING_AS_ERROR=ON STOKER_TESTS=ON \
                STOKER_LIBRARY_DIR="$(CURDIR)/build/libraries"
+IN_WEB := cd web && CONDA_PREFIX="$(CURDIR)/build/web-tools" PATH="$(CURDIR)/build/web-tools/bin:$$PATH"
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.h')
 
 .SECONDARY:
@@ -16,6 +17,7 @@ CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.h')
 
 demo: install
 	.venv/bin/stoker run -- .venv/bin/python examples/train_classifier.py $(if $(DATA),--data "$(DATA)")
+	.venv/bin/stoker report
 
 install: .venv/dev.stamp
 	@echo "Building stoker. The first time takes a few minutes."
@@ -55,19 +57,22 @@ test-python: install .venv/test.stamp build/cuda-12/stamp build/cuda-13/stamp
 	OMP_NUM_THREADS=1 .venv/bin/python -m pytest -n 2 -m 'not alone'
 	.venv/bin/python -m pytest -m alone
 
-lint: install .venv/lint.stamp
+lint: install .venv/lint.stamp .venv/test.stamp build/web-tools/stamp
 	clang-format --dry-run --Werror $(CXX_FILES)
 	ruff format --check .
 	ruff check .
 	mypy
+	$(IN_WEB) biome ci --error-on-warnings --colors=off
+	$(IN_WEB) tsc
 	python scripts/check_layers.py
 	sed -n 's/^ *"file": "\(.*\)",*$$/\1/p' build/release/compile_commands.json | \
 	  xargs -d '\n' -P "$$(nproc)" -n 1 clang-tidy --quiet -p build/release
 
-format: .venv/lint.stamp
+format: .venv/lint.stamp build/web-tools/stamp
 	clang-format -i $(CXX_FILES)
 	ruff check --fix-only --quiet .
 	ruff format --quiet .
+	$(IN_WEB) biome check --write --colors=off
 
 bench: install .venv/bench.stamp build/hta/stamp
 	cmake --build build/release --target peak_memory bare_pass native_events
@@ -76,6 +81,8 @@ bench: install .venv/bench.stamp build/hta/stamp
 	.venv/bin/python bench/hta_differences.py
 	.venv/bin/python bench/replay_assumptions.py
 	.venv/bin/python bench/prediction_accuracy.py
+	.venv/bin/python bench/report_speed.py
+	.venv/bin/python bench/comparison_errors.py
 
 # Needs Clang 16 or later with its libFuzzer. What it finds is left in build/fuzz/found/.
 FUZZ_CXX ?= clang++
@@ -110,6 +117,10 @@ build/cuda-13/stamp: CUDA_PINS = cuda-cupti=13.2 cuda-cudart=13.2 cuda-cudart_li
                                  cuda-compat-impl=595
 build/cuda-%/stamp: | .venv/dev.stamp
 	.venv/bin/python cmake/fetch_libraries.py --no-deps $(@D) $(CUDA_PINS)
+	touch $@
+
+build/web-tools/stamp: | .venv/dev.stamp
+	.venv/bin/python cmake/fetch_libraries.py $(@D) biome=2.4.10 typescript=5.9.3
 	touch $@
 
 # The peer lives apart, since it needs an older pandas than ours.

@@ -10,3 +10,8 @@ function(stoker_folder name)
   target_include_directories(stoker_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(stoker_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
 endfunction()
+
+# For code that no speed depends on, and whose libraries take long to optimise.
+function(stoker_compile_quickly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og>)
+endfunction()

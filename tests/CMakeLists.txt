@@ -2,7 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 list(APPEND sources fuzz/targets.cpp)
 add_executable(stoker_tests ${sources})
 target_include_directories(stoker_tests PRIVATE .)
-target_link_libraries(stoker_tests PRIVATE stoker_import stoker_inject stoker_launch stoker_report stoker_export
+target_link_libraries(stoker_tests PRIVATE stoker_import stoker_inject stoker_launch stoker_html stoker_export
                       Catch2::Catch2WithMain rapidcheck::rapidcheck)
 # A fetched Catch2 needs the newer C++ runtime that came with it.
 target_link_directories(stoker_tests PRIVATE ${STOKER_LIBRARY_DIR}/lib)

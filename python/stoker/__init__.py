@@ -9,9 +9,10 @@ from __future__ import annotations
 
 from importlib.metadata import version
 
-from ._analyze import StokerError, analyze
+from ._analyze import analyze
 from ._marks import metric, step
 from ._marks import range as range
+from ._program import StokerError
 from ._results import (
     Analysis,
     Counts,

@@ -2,15 +2,10 @@ from __future__ import annotations
 
 import json
 import os
-import subprocess
 from collections.abc import Iterable
 
-from ._program import program_path
+from ._program import StokerError, run_program
 from ._results import Analysis, analysis_from
-
-
-class StokerError(Exception):
-    """The input cannot be read, or an argument is wrong. The text says what to do."""
 
 
 def _listed(values: int | str | Iterable[int] | Iterable[str]) -> str:
@@ -40,21 +35,19 @@ def analyze(
     hour, and `all_findings` adds those worth under 2%.
     """
     paths = [path] if isinstance(path, (str, bytes, os.PathLike)) else path
-    command = [str(program_path()), "analyze", "--json", f"--view={_listed(views)}"]
-    for flag, value in [("--ranks", ranks), ("--steps", steps)]:
-        if value is not None:
-            command.append(f"{flag}={_listed(value)}")
-    command += [f"--what-if={one}" for one in ([what_if] if isinstance(what_if, str) else what_if)]
-    command += [] if price is None else [f"--price={price:f}"]
-    command += ["--all"] if all_findings else []
-    if paths is not None:
-        names = [os.path.expanduser(os.fsdecode(one)) for one in paths]
-        if not names:
-            raise StokerError("the list of paths is empty")
-        command += ["--", *names]
+    flags = [
+        f"{flag}={_listed(value)}"
+        for flag, value in [("--ranks", ranks), ("--steps", steps)]
+        if value is not None
+    ]
+    flags += [] if price is None else [f"--price={price:f}"]
+    flags += ["--all"] if all_findings else []
+    names = [os.path.expanduser(os.fsdecode(one)) for one in paths or []]
+    if paths is not None and not names:
+        raise StokerError("the list of paths is empty")
+    questions = [f"--what-if={one}" for one in ([what_if] if isinstance(what_if, str) else what_if)]
 
-    done = subprocess.run(command, capture_output=True, check=False)
-    if done.returncode != 0:
-        message = done.stderr.decode(errors="replace").strip().removeprefix("error: ")
-        raise StokerError(message or f"stoker ended with status {done.returncode}")
-    return analysis_from(json.loads(done.stdout))
+    view = f"--view={_listed(views)}"
+    data = json.loads(run_program("analyze", "--json", view, *questions, *flags, "--", *names))
+    inputs = map(os.path.abspath, names or [data["job"]["recording"]])
+    return analysis_from(data, (*flags, "--", *inputs))

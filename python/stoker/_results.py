@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import html
+import os
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
+from ._program import StokerError, run_program
 from ._table import Table
 
 T = TypeVar("T")
+
+# A notebook stores what it shows, so it gets a smaller timeline than a file does.
+_EVENTS_IN_NOTEBOOK = 150_000
 
 
 @dataclass(frozen=True)
@@ -140,6 +146,34 @@ class Analysis:
     """All that `stoker analyze --json` prints."""
     plan: list[PlanStep] = field(default_factory=list, repr=False)
     what_if: list[WhatIf] = field(default_factory=list, repr=False)
+    _input: tuple[str, ...] = field(default=(), repr=False, compare=False)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Writes the HTML report. It reads the input again."""
+        run_program("report", f"--output={os.path.expanduser(path)}", *self._input)
+
+    def _repr_html_(self) -> str:
+        """The answer as plain markup, which any viewer shows, and the report below it."""
+        items = "".join(f"<li>{_finding_html(finding)}</li>" for finding in self.findings)
+        answer = f"<h3>{html.escape(self.verdict)}</h3><ol>{items}</ol>"
+        if not self._input:
+            return answer
+        try:
+            limit = f"--max-events={_EVENTS_IN_NOTEBOOK}"
+            page = run_program("report", "--output=-", limit, *self._input)
+        except StokerError:  # The input has gone since.
+            return answer
+        return (
+            f"<details><summary>The answer as text</summary>{answer}</details>"
+            '<iframe sandbox="allow-scripts" title="stoker report" '
+            f'style="width:100%;height:720px;border:0" srcdoc="{html.escape(page.decode())}">'
+            "</iframe>"
+        )
+
+
+def _finding_html(finding: Finding) -> str:
+    gain = f", predicted {finding.predicted.speedup:.2f}x" if finding.predicted else ""
+    return f"<b>{html.escape(finding.title)}</b> ({finding.id}{gain}): {html.escape(finding.fix)}"
 
 
 def _build(kind: type[T], data: dict[str, Any], **parts: Any) -> T:
@@ -183,7 +217,7 @@ def _gpu_row(rank: Rank, gpu: Gpu) -> dict[str, Any]:
     return {**row, **{f"idle_{cause}_us": time for cause, time in gpu.idle_by_cause_us.items()}}
 
 
-def analysis_from(data: dict[str, Any]) -> Analysis:
+def analysis_from(data: dict[str, Any], input_words: tuple[str, ...] = ()) -> Analysis:
     ranks = [_rank(rank) for rank in data["ranks"]]
     tables = {name: Table(data["view_columns"][name], rows) for name, rows in data["views"].items()}
     for name, rows in [
@@ -202,6 +236,7 @@ def analysis_from(data: dict[str, Any]) -> Analysis:
         ranks=ranks,
         tables=tables,
         json=data,
+        _input=input_words,
         plan=[_predicting(PlanStep, step) for step in data["plan"]],
         what_if=[_predicting(WhatIf, answer) for answer in data["what_if"]],
     )

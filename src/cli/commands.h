@@ -1,62 +1,27 @@
 #pragma once
 
-// Each command takes its flags as a struct and returns the exit status, or throws `Error`.
+// Each command declares its flags, and returns what to do once they have been read.
 
-#include <cstddef>
-#include <optional>
+#include <CLI/CLI.hpp>
+#include <functional>
 #include <string>
 #include <vector>
 
 namespace stoker::cli {
 
-struct RunFlags {
-  std::vector<std::string> command;
-  std::string output;
-  std::string detail = "windows";
-  bool json = false;
-  bool no_live = false;
-  std::optional<std::string> price;
-};
+using Words = std::vector<std::string>;
 
-/// What to read, and which part of it.
-struct InputFlags {
-  std::vector<std::string> paths;
-  std::string ranks;
-  std::string steps;
-};
+/// Takes the job's command, if there is one. Returns the exit status, or throws `Error`.
+using Action = std::function<int(const Words& job)>;
 
-struct AnalyzeFlags {
-  InputFlags input;
-  std::vector<std::string> views;
-  std::optional<std::size_t> top;
-  std::vector<std::string> questions;
-  std::optional<std::string> price;
-  bool all = false;
-  bool json = false;
-};
+inline constexpr int kGateFailed = 1;
 
-struct ExportFlags {
-  InputFlags input;
-  std::string format;
-  std::string output;
-  std::string table;
-  bool json = false;
-};
-
-struct ExplainFlags {
-  std::string id;
-  bool json = false;
-};
-
-struct DoctorFlags {
-  std::string python = "python3";
-  bool json = false;
-};
-
-int doctor_command(const DoctorFlags& flags);
-int explain_command(const ExplainFlags& flags);
-int run_command(const RunFlags& flags);
-int analyze_command(const AnalyzeFlags& flags);
-int export_command(const ExportFlags& flags);
+Action add_analyze(CLI::App& command);
+Action add_compare(CLI::App& command);
+Action add_doctor(CLI::App& command);
+Action add_explain(CLI::App& command);
+Action add_export(CLI::App& command);
+Action add_report(CLI::App& command);
+Action add_run(CLI::App& command);
 
 }  // namespace stoker::cli

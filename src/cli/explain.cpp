@@ -8,6 +8,12 @@
 #include "report/terminal/manual_text.h"
 
 namespace stoker::cli {
+namespace {
+
+struct ExplainFlags {
+  std::string id;
+  bool json = false;
+};
 
 int explain_command(const ExplainFlags& flags) {
   std::vector<report::ManualEntry> entries = report::manual();
@@ -30,6 +36,15 @@ int explain_command(const ExplainFlags& flags) {
                                           : report::manual_page(entries.front(), style));
   }
   return 0;
+}
+
+}  // namespace
+
+Action add_explain(CLI::App& command) {
+  const auto flags = std::make_shared<ExplainFlags>();
+  command.add_option("id", flags->id, "The finding (default: list them all)")->type_name("ID");
+  add_json(command, flags->json);
+  return [flags](const Words& /*job*/) { return explain_command(*flags); };
 }
 
 }  // namespace stoker::cli

@@ -10,6 +10,7 @@
 #include "base/utf8.h"
 #include "cli/answer.h"
 #include "cli/commands.h"
+#include "cli/flags.h"
 #include "export/exporter.h"
 #include "import/files/discover.h"
 #include "report/json.h"
@@ -17,6 +18,14 @@
 
 namespace stoker::cli {
 namespace {
+
+struct ExportFlags {
+  InputFlags input;
+  std::string format;
+  std::string output;
+  std::string table;
+  bool json = false;
+};
 
 namespace fs = std::filesystem;
 
@@ -96,8 +105,6 @@ std::vector<std::string> move_into_place(const fs::path& folder, const Plan& pla
               "Check that there is room, or name another place with -o."};
 }
 
-}  // namespace
-
 int export_command(const ExportFlags& flags) {
   const Plan plan = plan_for(flags);
   const analysis::Request request = request_for(flags.input, plan.views);
@@ -128,14 +135,30 @@ int export_command(const ExportFlags& flags) {
     cannot_write(plan, failure.what());
   }
 
-  print_warnings(run);
+  print_warnings(run.source.warnings);
   if (flags.json) print(STDOUT_FILENO, report::export_json(run, files));
-  print(STDERR_FILENO,
-        printable(fmt::format("Wrote {}{}",
-                              plan.is_folder ? counted(files.size(), "table") + " into " : "",
-                              flags.output)) +
-            "\n");
+  tell(fmt::format("Wrote {}{}", plan.is_folder ? counted(files.size(), "table") + " into " : "",
+                   flags.output));
   return 0;
+}
+
+}  // namespace
+
+Action add_export(CLI::App& command) {
+  const auto flags = std::make_shared<ExportFlags>();
+  add_input(command, flags->input);
+  command.add_option("--to", flags->format, "The format")
+      ->required()
+      ->transform(CLI::IsMember({"perfetto", "sqlite", "csv"}, CLI::ignore_case));
+  command
+      .add_option("-o,--output", flags->output,
+                  "The file to write; for csv, a .csv file or a folder")
+      ->required()
+      ->type_name("OUT");
+  command.add_option("--table", flags->table, "Which table a .csv file gets (default: events)")
+      ->type_name("NAME");
+  command.add_flag("--json", flags->json, "Print one JSON object that lists the files");
+  return [flags](const Words& /*job*/) { return export_command(*flags); };
 }
 
 }  // namespace stoker::cli

@@ -3,19 +3,30 @@
 #include <optional>
 
 #include "base/file_descriptor.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "cli/answer.h"
 #include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/live.h"
-#include "import/files/discover.h"
 #include "launch/job.h"
 #include "launch/machine_sampler.h"
 #include "launch/recording.h"
 #include "report/terminal/text_layout.h"
+#include "wire/environment.h"
 #include "wire/folder.h"
 
 namespace stoker::cli {
 namespace {
+
+struct RunFlags {
+  std::vector<std::string> command;
+  std::string output;
+  std::string detail = "windows";
+  bool json = false;
+  bool no_live = false;
+  std::optional<std::string> price;
+};
 
 void warn(const std::string& message) {
   write_all(STDERR_FILENO, "stoker: warning: " + printable(message) + "\n");
@@ -24,12 +35,12 @@ void warn(const std::string& message) {
 /// Nothing, after a warning, if the job will have to run unrecorded.
 std::optional<launch::NewRecording> prepare(const RunFlags& flags) {
   try {
-    return flags.output.empty() ? launch::NewRecording::inside(import::kRunsFolder, flags.command)
+    return flags.output.empty() ? launch::NewRecording::inside(kRunsFolder, flags.command)
                                 : launch::NewRecording::at(flags.output, flags.command);
   } catch (const std::system_error& error) {
     warn(fmt::format(
         "cannot record into {} ({}). The job runs unrecorded; choose another folder with -o.",
-        flags.output.empty() ? import::kRunsFolder : flags.output, error.code().message()));
+        flags.output.empty() ? kRunsFolder : flags.output, error.code().message()));
     return std::nullopt;
   }
 }
@@ -73,15 +84,13 @@ void explain(const RunFlags& flags, const diagnose::Wishes& wishes,
                        shell_word(printable(recording.folder().string())) + "\n");
     }
     const replay::ReplayedRun run =
-        analyse_and_replay({recording.folder()}, {.views = default_views(flags.json)});
+        replay::read_run({recording.folder()}, {.views = default_views(flags.json)});
     print(STDERR_FILENO, "\n");
     print_answer(run, wishes, flags.json, STDERR_FILENO);
   } catch (const std::exception& error) {
     warn(fmt::format("cannot explain the recording: {}", error.what()));
   }
 }
-
-}  // namespace
 
 int run_command(const RunFlags& flags) {
   if (flags.command.empty()) {
@@ -96,6 +105,32 @@ int run_command(const RunFlags& flags) {
   const launch::Ending ending = record(flags, command, *recording);
   explain(flags, wishes, *recording, ending);
   launch::exit_like(ending);
+}
+
+}  // namespace
+
+Action add_run(CLI::App& command) {
+  const auto flags = std::make_shared<RunFlags>();
+  command
+      .add_option("-o,--output", flags->output,
+                  "A new folder for the recording (default: one under ./stoker-runs)")
+      ->type_name("DIR");
+  command
+      .add_option(
+          "--detail", flags->detail,
+          "When to trace the GPU: in windows spread over the run (the default), all the time, "
+          "as requested by cudaProfilerStart and cudaProfilerStop, or none")
+      ->transform(CLI::IsMember(std::vector<std::string>{wire::kDetailNames.values.begin(),
+                                                         wire::kDetailNames.values.end()},
+                                CLI::ignore_case));
+  add_price(command, flags->price);
+  command.add_flag("--json", flags->json,
+                   "Print the answer as JSON on stdout, and the job's stdout on stderr");
+  command.add_flag("--no-live", flags->no_live, "Show no progress line while the job runs");
+  return [flags](const Words& job) {
+    flags->command = job;
+    return run_command(*flags);
+  };
 }
 
 }  // namespace stoker::cli

@@ -1,1 +1,1 @@
-stoker_folder(export USES analysis sqlite LIBRARIES nlohmann_json::nlohmann_json)
+stoker_folder(export USES timeline sqlite LIBRARIES nlohmann_json::nlohmann_json)

@@ -1,9 +1,13 @@
 #include "export/tables.h"
 
-#include "export/events.h"
+#include "timeline/tracks.h"
 
 namespace stoker::exports {
 namespace {
+
+using timeline::Event;
+using timeline::spell_dimensions;
+using timeline::Track;
 
 using analysis::Cell;
 using analysis::Row;
@@ -101,7 +105,7 @@ bool TableExporter::select_counters() {
 void TableExporter::add(const analysis::AnalysedRank& analysed) {
   const Rank& rank = analysed.rank();
   if (select_events()) {
-    for_each_track(analysed, [&](const Track& track) {
+    timeline::for_each_track(analysed, [&](const Track& track) {
       for (const Event& event : track.events) write(row_of(rank.rank, track, event));
     });
   }

@@ -55,7 +55,7 @@ void TimelineExporter::add(const analysis::AnalysedRank& analysed) {
 
   const Id id = ++last_id_;
   begin_rank(id, fmt::format("rank {}", rank.rank));
-  for_each_track(analysed, [&](const Track& track) {
+  timeline::for_each_track(analysed, [&](const Track& track) {
     for (const Lane& lane : lanes_of(track)) write_lane(id, ++last_id_, track.name, lane.events);
   });
   for (const Counter& counter : rank.counters) {

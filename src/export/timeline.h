@@ -4,10 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "export/events.h"
 #include "export/exporter.h"
+#include "timeline/tracks.h"
 
 namespace stoker::exports {
+
+using timeline::Event;
+using timeline::spell_dimensions;
+using timeline::Track;
 
 /// Lays a job out for a viewer that draws a track as properly nested slices. Events that overlap
 /// without nesting, as two kernels of one stream can, go to further lanes of their track.

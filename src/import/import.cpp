@@ -134,16 +134,19 @@ Source combine(const std::vector<FileResult>& results) {
 
 }  // namespace
 
-Source read(const std::vector<fs::path>& paths, const RankSink& sink) {
+Source read(const std::vector<fs::path>& paths, const RankSink& sink,
+            const std::set<std::string>& only) {
   if (paths.size() == 1) {
     if (const std::optional<fs::path> folder = recording_at(paths[0]))
-      return read_recording(*folder, sink);
+      return read_recording(*folder, sink, only);
   }
   const std::vector<fs::path> files = trace_files(paths);
-  const std::size_t at_once = std::min({files.size(), usable_cores(), kMaxFilesAtOnce});
+  const std::size_t at_once =
+      std::min({only.empty() ? files.size() : only.size(), usable_cores(), kMaxFilesAtOnce});
   const std::vector<int> writers = writers_of(files);
   std::vector<FileResult> results(files.size());
   parallel_for(files.size(), at_once, [&](std::size_t i) {
+    if (!only.empty() && !only.contains(files[i].string())) return;
     std::vector<Rank> ranks;
     const std::size_t threads = usable_cores() / at_once;
     try {

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <functional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "model/rank.h"
@@ -16,6 +18,8 @@ using RankSink = std::function<void(const Rank&)>;
 /// Reads one recording, or any number of traces and folders of traces as the ranks of one job.
 ///
 /// A bad file among several is left out, with a warning. Throws `Error` if none can be read.
-Source read(const std::vector<std::filesystem::path>& paths, const RankSink& sink);
+/// Unless `only` is empty, it skips the ranks whose `Rank::file` is not in it.
+Source read(const std::vector<std::filesystem::path>& paths, const RankSink& sink,
+            const std::set<std::string>& only = {});
 
 }  // namespace stoker::import

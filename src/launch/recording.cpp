@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
-#include <ctime>
 #include <thread>
 
 #include "base/clock.h"
+#include "base/environment.h"
+#include "base/files.h"
 #include "base/host.h"
 #include "devices/cgroup.h"
 #include "wire/crc32.h"
@@ -27,11 +26,6 @@ constexpr std::int64_t kLatestJoinNs = std::int64_t{15} * 60 * kSecondNs;
 // Another node may be writing the manifest just now.
 constexpr int kManifestAttempts = 20;
 constexpr std::chrono::milliseconds kManifestPause{100};
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): no thread sets any.
-  return value == nullptr ? "" : value;
-}
 
 /// See cmake/Install.cmake for the layout.
 fs::path hooks_folder() {
@@ -56,14 +50,6 @@ std::string label_of(const std::vector<std::string>& words) {
   std::ranges::replace_if(
       label, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.'; }, '_');
   return label;
-}
-
-std::string local_time() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  localtime_r(&now, &parts);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y%m%d-%H%M%S", &parts)};
 }
 
 wire::Manifest manifest_for(const std::vector<std::string>& words,
@@ -120,7 +106,7 @@ NewRecording NewRecording::inside(const fs::path& parent, const std::vector<std:
   // Nodes do not start in the same second, so theirs is named after what they share.
   const std::optional<SharedJob> shared = shared_job(words, variable);
   const std::string name =
-      (shared ? fmt::format("job-{:08x}", wire::crc32(shared->identity)) : local_time()) + "-" +
+      (shared ? fmt::format("job-{:08x}", wire::crc32(shared->identity)) : time_stamp()) + "-" +
       label_of(words);
   for (int attempt = 1;; ++attempt) {
     NewRecording recording{parent / (attempt == 1 ? name : fmt::format("{}-{}", name, attempt)),

@@ -1,1 +1,1 @@
-stoker_folder(replay USES analysis changes)
+stoker_folder(replay USES analysis import changes)

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "import/import.h"
 #include "replay/scenes.h"
 #include "replay/script_writer.h"
 
@@ -130,14 +131,16 @@ const Script* ReplayedRun::script_of(const analysis::RankSummary& summary) const
   return own == all.end() ? nullptr : *own;
 }
 
-void RunReplayer::add(const Rank& rank) {
-  analyser_.add(
-      rank, [this](const analysis::AnalysedRank& analysed, const analysis::RankSummary& summary) {
-        std::variant<Script, std::string> written = write_script(analysed, summary);
-        if (auto* const script = std::get_if<Script>(&written)) return keep(std::move(*script));
-        const std::scoped_lock lock{mutex_};
-        why_none_ = std::max(why_none_, std::get<std::string>(written));
-      });
+void RunReplayer::add(const Rank& rank, const analysis::RankObserver& also) {
+  analyser_.add(rank,
+                [&](const analysis::AnalysedRank& analysed, const analysis::RankSummary& summary) {
+                  if (also) also(analysed, summary);
+                  std::variant<Script, std::string> written = write_script(analysed, summary);
+                  if (auto* const script = std::get_if<Script>(&written))
+                    return keep(std::move(*script));
+                  const std::scoped_lock lock{mutex_};
+                  why_none_ = std::max(why_none_, std::get<std::string>(written));
+                });
 }
 
 void RunReplayer::keep(Script script) {
@@ -173,6 +176,13 @@ ReplayedRun RunReplayer::finish(Source source) && {
   if (run.scenes.empty())
     run.why_no_replay = why_none_.empty() ? "no training was seen" : why_none_;
   return run;
+}
+
+ReplayedRun read_run(const std::vector<std::filesystem::path>& paths, analysis::Request request,
+                     const analysis::RankObserver& also) {
+  RunReplayer replayer{std::move(request)};
+  Source source = import::read(paths, [&](const Rank& rank) { replayer.add(rank, also); });
+  return std::move(replayer).finish(std::move(source));
 }
 
 }  // namespace stoker::replay

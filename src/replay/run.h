@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <filesystem>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -47,7 +48,7 @@ class RunReplayer {
   explicit RunReplayer(analysis::Request request) : analyser_(std::move(request)) {}
 
   /// May be called from several threads at once.
-  void add(const Rank& rank);
+  void add(const Rank& rank, const analysis::RankObserver& also = {});
   ReplayedRun finish(Source source) &&;
 
  private:
@@ -63,5 +64,9 @@ class RunReplayer {
   std::vector<Kept> kept_;
   std::string why_none_;
 };
+
+/// Reads a recording or traces, as `import::read` does, and analyses and replays them.
+ReplayedRun read_run(const std::vector<std::filesystem::path>& paths, analysis::Request request,
+                     const analysis::RankObserver& also = {});
 
 }  // namespace stoker::replay

@@ -1,4 +1,5 @@
-stoker_folder(report USES diagnose doctor LIBRARIES nlohmann_json::nlohmann_json fmt::fmt)
+stoker_folder(report USES compare doctor LIBRARIES nlohmann_json::nlohmann_json fmt::fmt)
+stoker_compile_quickly(stoker_report)
 
 # `stoker explain` prints the manual's own page.
 set(findings_page ${PROJECT_SOURCE_DIR}/docs/findings.md)

@@ -10,32 +10,6 @@ namespace {
 using analysis::GpuLedger;
 using analysis::IdleCause;
 
-constexpr int kSchema = 1;
-
-Json host_json(const std::optional<analysis::HostLedger>& ledger) {
-  Json json{{"span_us", ledger ? json_of(ledger->span) : Json{}}};
-  for (const PhaseKind kind : kEvery<PhaseKind>) {
-    json[std::string{kPhaseNames[kind]} + "_us"] = ledger ? json_of(ledger->time[kind]) : Json{};
-  }
-  return json;
-}
-
-Json gpu_ledger_json(const std::optional<GpuLedger>& known) {
-  const GpuLedger ledger = known.value_or(GpuLedger{});
-  const auto time = [&](Duration duration) { return known ? json_of(duration) : Json{}; };
-  Json causes;
-  for (const IdleCause cause : kEvery<IdleCause>) {
-    causes[std::string{analysis::kIdleCauseNames[cause]}] = time(ledger.idle_by_cause[cause]);
-  }
-  return {{"span_us", time(ledger.span)},
-          {"compute_us", time(ledger.compute)},
-          {"communication_us", time(ledger.communication)},
-          {"memory_us", time(ledger.memory)},
-          {"idle_us", time(ledger.idle())},
-          {"unobserved_us", time(ledger.unobserved)},
-          {"idle_by_cause_us", causes}};
-}
-
 Json gpu_json(const analysis::GpuSummary& gpu) {
   Json json{{"index", gpu.index}, {"name", json_of(gpu.name)}};
   json.update(gpu_ledger_json(gpu.ledger));
@@ -119,15 +93,6 @@ Json source_json(const Source& source) {
   return {{"format", kFormatNames[source.format]}, {"complete", source.complete}};
 }
 
-Json warning_json(const Warning& warning) {
-  return {{"id", warning.id}, {"message", warning.message}};
-}
-
-/// In ASCII, so that no control character of a name reaches a terminal.
-std::string text_of(const Json& json) {
-  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
-}
-
 Json table_json(const analysis::Table& table) {
   return array_of(table.rows, [&](const analysis::Row& row) {
     Json object;
@@ -141,7 +106,31 @@ Json table_json(const analysis::Table& table) {
 
 }  // namespace
 
-std::string analysis_json(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis) {
+Json host_json(const std::optional<analysis::HostLedger>& ledger) {
+  Json json{{"span_us", ledger ? json_of(ledger->span) : Json{}}};
+  for (const PhaseKind kind : kEvery<PhaseKind>) {
+    json[std::string{kPhaseNames[kind]} + "_us"] = ledger ? json_of(ledger->time[kind]) : Json{};
+  }
+  return json;
+}
+
+Json gpu_ledger_json(const std::optional<GpuLedger>& known) {
+  const GpuLedger ledger = known.value_or(GpuLedger{});
+  const auto time = [&](Duration duration) { return known ? json_of(duration) : Json{}; };
+  Json causes;
+  for (const IdleCause cause : kEvery<IdleCause>) {
+    causes[std::string{analysis::kIdleCauseNames[cause]}] = time(ledger.idle_by_cause[cause]);
+  }
+  return {{"span_us", time(ledger.span)},
+          {"compute_us", time(ledger.compute)},
+          {"communication_us", time(ledger.communication)},
+          {"memory_us", time(ledger.memory)},
+          {"idle_us", time(ledger.idle())},
+          {"unobserved_us", time(ledger.unobserved)},
+          {"idle_by_cause_us", causes}};
+}
+
+Json analysis_object(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis) {
   const Source& source = run.source;
   const std::string directory = source.job ? source.job->directory : "";
   Json views = Json::object();
@@ -160,14 +149,14 @@ std::string analysis_json(const replay::ReplayedRun& run, const diagnose::Diagno
   json.update(diagnosis_json(run, diagnosis, directory));
   json["views"] = std::move(views);
   json["view_columns"] = std::move(columns);
-  return text_of(json);
+  return json;
 }
 
 std::string export_json(const analysis::AnalysedRun& run, const std::vector<std::string>& files) {
-  return text_of({{"schema", kSchema},
-                  {"source", source_json(run.source)},
-                  {"warnings", array_of(run.source.warnings, warning_json)},
-                  {"files", files}});
+  return json_text({{"schema", kSchema},
+                    {"source", source_json(run.source)},
+                    {"warnings", array_of(run.source.warnings, warning_json)},
+                    {"files", files}});
 }
 
 std::string manual_json(const std::vector<ManualEntry>& entries) {
@@ -176,7 +165,7 @@ std::string manual_json(const std::vector<ManualEntry>& entries) {
     for (const auto& [label, text] : entry.parts) json[ascii_lower(label)] = text;
     return json;
   };
-  return text_of({{"schema", kSchema}, {"findings", array_of(entries, entry_json)}});
+  return json_text({{"schema", kSchema}, {"findings", array_of(entries, entry_json)}});
 }
 
 std::string checks_json(const std::vector<doctor::Check>& checks) {
@@ -186,7 +175,7 @@ std::string checks_json(const std::vector<doctor::Check>& checks) {
                 {"detail", check.detail},
                 {"remedy", check.remedy.empty() ? Json{} : Json(check.remedy)}};
   };
-  return text_of({{"schema", kSchema}, {"checks", array_of(checks, check_json)}});
+  return json_text({{"schema", kSchema}, {"checks", array_of(checks, check_json)}});
 }
 
 }  // namespace stoker::report

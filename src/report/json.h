@@ -6,12 +6,16 @@
 #include "analysis/run.h"
 #include "diagnose/diagnosis.h"
 #include "doctor/checks.h"
+#include "report/json_values.h"
 #include "report/manual.h"
 
 namespace stoker::report {
 
 /// The object that docs/json.md describes.
-std::string analysis_json(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis);
+Json analysis_object(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis);
+
+Json host_json(const std::optional<analysis::HostLedger>& ledger);
+Json gpu_ledger_json(const std::optional<analysis::GpuLedger>& known);
 
 /// What `export --json` prints.
 std::string export_json(const analysis::AnalysedRun& run, const std::vector<std::string>& files);

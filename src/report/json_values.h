@@ -4,11 +4,23 @@
 #include <optional>
 #include <variant>
 
+#include "base/error.h"
 #include "model/phase.h"
 
 namespace stoker::report {
 
 using Json = nlohmann::ordered_json;
+
+inline constexpr int kSchema = 1;
+
+/// In ASCII, so that no control character of a name reaches a terminal.
+inline std::string json_text(const Json& json) {
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+inline Json warning_json(const Warning& warning) {
+  return {{"id", warning.id}, {"message", warning.message}};
+}
 
 inline Json json_of(Duration duration) { return microseconds_of(duration); }
 inline Json json_of(std::monostate /*unknown*/) { return nullptr; }

@@ -12,6 +12,9 @@
 namespace stoker::report {
 
 std::string spell_duration(Duration duration);
+inline std::string spell_seconds(double seconds) {
+  return spell_duration(scaled(std::chrono::seconds{1}, seconds));
+}
 /// Never "0%" for something, nor "100%" for less than all.
 std::string spell_share(double fraction);
 std::string spell_count(std::int64_t count);

@@ -170,8 +170,8 @@ TEST_CASE("ledgers add up, and nothing depends on the order of events") {
     std::ranges::shuffle(trace.events(), std::mt19937{static_cast<unsigned>(pick(0, 1000))});
     const replay::ReplayedRun shuffled = trace.analyse(everything);
     return adds_up(run.ranks.at(0)) &&
-           report::analysis_json(run, diagnose::diagnose(run)) ==
-               report::analysis_json(shuffled, diagnose::diagnose(shuffled));
+           report::analysis_object(run, diagnose::diagnose(run)) ==
+               report::analysis_object(shuffled, diagnose::diagnose(shuffled));
   });
 }
 

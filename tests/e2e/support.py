@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -28,6 +29,15 @@ TORCHRUN = ["torchrun", "--standalone", "--local-addr", "127.0.0.1", "--nproc-pe
 needs_shared = pytest.mark.skipif(
     not SHARED.is_dir(), reason="the public traces and workloads in ../shared are absent"
 )
+
+
+def need(program):
+    """The path of a program that takes root to install."""
+    path = shutil.which(program, path=f"{ENV['PATH']}:/usr/sbin")
+    if not path:
+        assert not os.environ.get("CI"), f"{program} is missing"
+        pytest.skip(f"{program} is not installed; .ci/run names its Debian package")
+    return path
 
 
 def shared_json(name):

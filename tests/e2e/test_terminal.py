@@ -95,7 +95,7 @@ def test_the_demo_is_explained_on_one_screen(tmp_path):
     assert terminal.finish() == 0
     screen = "\n".join(terminal.screen.display)
     assert "The loop waits for data" in screen
-    assert "(clean)" in screen and "Recorded in" in screen
+    assert "(clean)" in screen and "stoker report " in screen
 
 
 @needs_shared

@@ -45,7 +45,7 @@ bool survives(const Read& read) {
               .questions = {changes::parse_question("batch=4x,workers=3,gpus=16"),
                             changes::parse_question("gpu=H100,precision=fp8")},
               .price = diagnose::Price{2}});
-    std::string text = report::analysis_json(run, diagnosis) +
+    std::string text = report::json_text(report::analysis_object(run, diagnosis)) +
                        report::explanation(run, diagnosis, {}) +
                        report::answers_text(run, diagnosis, {});
     for (const analysis::Table& table : run.views) text += report::table_text(table, 3, {});

@@ -23,7 +23,7 @@ Trace ten_steps(std::string_view name = "train.py(3): main") {
 /// Everything but the warnings.
 std::string figures(replay::ReplayedRun run) {
   run.source.warnings.clear();
-  return report::analysis_json(run, diagnose::diagnose(run));
+  return report::json_text(report::analysis_object(run, diagnose::diagnose(run)));
 }
 
 std::string replaced(std::string text, std::string_view from, std::string_view to) {

@@ -84,18 +84,20 @@ std::optional<int> number_after_rank(const fs::path& part) {
 
 }  // namespace
 
-std::optional<fs::path> latest_recording(const fs::path& folder) {
-  std::optional<fs::path> latest;
-  std::int64_t latest_start = 0;
+std::vector<fs::path> recordings_in(const fs::path& folder) {
+  std::multimap<std::int64_t, fs::path> by_start;
   for (const fs::path& entry : entries_of(folder)) {
-    if (!wire::is_recording(entry)) continue;
-    const std::int64_t started = wire::start_of(entry);
-    if (started >= latest_start) {
-      latest = entry;
-      latest_start = started;
-    }
+    if (wire::is_recording(entry)) by_start.emplace(wire::start_of(entry), entry);
   }
-  return latest;
+  std::vector<fs::path> recordings;
+  recordings.reserve(by_start.size());
+  for (const auto& entry : by_start) recordings.push_back(entry.second);
+  return recordings;
+}
+
+std::optional<fs::path> latest_recording(const fs::path& folder) {
+  const std::vector<fs::path> recordings = recordings_in(folder);
+  return recordings.empty() ? std::nullopt : std::optional{recordings.back()};
 }
 
 std::vector<fs::path> traces_in(const fs::path& folder) {

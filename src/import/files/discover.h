@@ -6,8 +6,8 @@
 
 namespace stoker::import {
 
-/// Where `stoker run` puts recordings unless told otherwise.
-inline constexpr const char* kRunsFolder = "stoker-runs";
+/// The recordings directly inside `folder`, in the order in which they started.
+std::vector<std::filesystem::path> recordings_in(const std::filesystem::path& folder);
 
 /// The most recently started of the recordings directly inside `folder`.
 std::optional<std::filesystem::path> latest_recording(const std::filesystem::path& folder);

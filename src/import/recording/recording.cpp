@@ -148,7 +148,8 @@ Job job_of(const fs::path& path, const wire::Folder& folder) {
 
 }  // namespace
 
-Source read_recording(const fs::path& path, const RankSink& sink) {
+Source read_recording(const fs::path& path, const RankSink& sink,
+                      const std::set<std::string>& only) {
   const wire::Folder folder = wire::read_folder(path);
   Source source{.format = Format::kStoker, .job = job_of(path, folder)};
   std::vector<Process> processes = survey(folder, source);
@@ -168,6 +169,7 @@ Source read_recording(const fs::path& path, const RankSink& sink) {
 
   const std::optional<double> quota = folder.manifest ? folder.manifest->cpu_quota : std::nullopt;
   parallel_for(processes.size(), usable_cores(), [&](std::size_t i) {
+    if (!only.empty() && !only.contains(processes[i].file.string())) return;
     Rank rank = read_rank(processes[i]);
     if (quota && rank.setup.cores) rank.setup.cores = std::min(*rank.setup.cores, *quota);
     if (!shifts.empty()) {

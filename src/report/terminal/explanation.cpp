@@ -37,8 +37,10 @@ class Screen : Page {
     heading(spell(diagnosis.verdict));
     if (!run_->ranks.empty()) draw_details(diagnosis);
     if (const std::optional<Job>& job = run_->source.job)
-      text_ += (detail_ == Detail::kLeast ? "" : "\n") +
-               style_.dim("Recorded in " + printable(job->recording)) + "\n";
+      text_ +=
+          (detail_ == Detail::kLeast ? "" : "\n") +
+          style_.dim("For its timeline: stoker report " + shell_word(printable(job->recording))) +
+          "\n";
     return std::move(text_);
   }
 

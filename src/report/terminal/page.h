@@ -36,6 +36,10 @@ class Page {
     lines.pop_back();
     text_ += style_.bold(lines) + "\n";
   }
+  void add(std::string_view text) { text_ += text; }
+
+  [[nodiscard]] const Style& style() const { return style_; }
+
   std::string take() { return std::move(text_); }
 
  protected:

@@ -1,11 +1,11 @@
-#include "export/events.h"
+#include "timeline/tracks.h"
 
 #include <fmt/format.h>
 
 #include <deque>
 #include <map>
 
-namespace stoker::exports {
+namespace stoker::timeline {
 namespace {
 
 constexpr EnumMap<GpuOpKind, std::string_view> kOpKinds{{"kernel", "copy", "memset"}};
@@ -47,10 +47,12 @@ class Walk {
       Track track{.name = fmt::format("thread {}: {}", thread.tid, list.kind), .thread = &thread};
       for (const Slice& slice : thread.*list.slices) {
         if (!analysed_->wants(slice)) continue;
-        track.events.push_back({.kind = list.kind,
-                                .name = rank_->names[slice.name],
-                                .time = slice.time,
-                                .correlation = list.slices == &Thread::calls ? slice.detail : 0});
+        track.events.push_back(
+            {.kind = list.kind,
+             .name = rank_->names[slice.name],
+             .time = slice.time,
+             .correlation = list.slices == &Thread::calls ? slice.detail : 0,
+             .inputs = rank_->names[list.slices == &Thread::operators ? slice.detail : 0]});
       }
       give(track);
     }
@@ -64,7 +66,7 @@ class Walk {
         if (!analysed_->wants(op)) continue;
         streams[op.stream].events.push_back({kOpKinds[op.kind], rank_->names[op.name], op.time,
                                              ops == &gpu.ops, op.correlation,
-                                             &rank_->details[op.detail]});
+                                             &rank_->details[op.detail], &op});
       }
     }
     for (auto& [stream, track] : streams) {
@@ -121,4 +123,4 @@ std::optional<std::string> spell_dimensions(const std::array<std::uint32_t, 3>& 
   return fmt::format("{},{},{}", sizes[0], sizes[1], sizes[2]);
 }
 
-}  // namespace stoker::exports
+}  // namespace stoker::timeline

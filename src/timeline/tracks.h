@@ -9,7 +9,7 @@
 
 #include "analysis/analysed_rank.h"
 
-namespace stoker::exports {
+namespace stoker::timeline {
 
 struct Event {
   std::string_view kind;
@@ -18,6 +18,8 @@ struct Event {
   bool timed = true;
   std::uint32_t correlation = 0;
   const GpuDetail* detail = nullptr;
+  const GpuOp* work = nullptr;
+  std::string_view inputs;  ///< An operator's `OperatorInputs`.
 };
 
 /// A thread's events of one kind, a stream's, or the like, in `outer_first` order.
@@ -37,4 +39,4 @@ void for_each_track(const analysis::AnalysedRank& analysed,
 /// "128,1,1", or nothing if the input does not say.
 std::optional<std::string> spell_dimensions(const std::array<std::uint32_t, 3>& sizes);
 
-}  // namespace stoker::exports
+}  // namespace stoker::timeline

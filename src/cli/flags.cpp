@@ -1,0 +1,73 @@
+#include "cli/flags.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "import/files/discover.h"
+
+namespace stoker::cli {
+
+void add_input(CLI::App& command, InputFlags& flags) {
+  command.add_option("path", flags.paths, "What to read (default: the latest under ./stoker-runs)")
+      ->type_name("PATH");
+  add_selection(command, flags);
+}
+
+void add_selection(CLI::App& command, InputFlags& flags) {
+  command.add_option("--ranks", flags.ranks, "Only these ranks, such as 0,2,4-7")
+      ->type_name("LIST");
+  command
+      .add_option("--steps", flags.steps, "Only these steps, counted from 0, such as 3 or 10-20")
+      ->type_name("RANGE");
+}
+
+void add_price(CLI::App& command, std::optional<std::string>& price) {
+  command
+      .add_option("--price", price,
+                  "What one GPU costs for an hour: shows what the run and its idle time cost")
+      ->type_name("PER_GPU_HOUR");
+}
+
+void add_json(CLI::App& command, bool& json) {
+  command.add_flag("--json", json, "Print one JSON object");
+}
+
+std::vector<std::filesystem::path> inputs_or_latest(const std::vector<std::string>& paths) {
+  if (!paths.empty()) return {paths.begin(), paths.end()};
+  if (const auto latest = import::latest_recording(kRunsFolder)) return {*latest};
+  throw Error{std::string{"no path was given, and there is no recording in ./"} + kRunsFolder,
+              "Name a trace or a recording, or record a job with: stoker run -- python train.py"};
+}
+
+analysis::Request request_for(const InputFlags& flags, std::vector<std::string> views) {
+  analysis::Request request{.views = std::move(views)};
+  if (!flags.ranks.empty()) {
+    const auto ranks = analysis::Selection::parse(flags.ranks);
+    if (!ranks)
+      throw Error{"--ranks " + flags.ranks + " is not a list of ranks",
+                  "Write it like 3, 0-7 or 0,2,4-6."};
+    request.ranks = *ranks;
+  }
+  if (!flags.steps.empty()) {
+    const auto steps = analysis::Selection::parse(flags.steps);
+    if (!steps || !steps->is_one_range()) {
+      throw Error{"--steps " + flags.steps + " is not one range of steps",
+                  "Write it like 3, 10-20 or 10-. Both ends count, and the first step is 0."};
+    }
+    request.steps = *steps;
+  }
+  return request;
+}
+
+void check_replaceable(const std::filesystem::path& output,
+                       std::initializer_list<std::string_view> endings) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(output, ignored)) return;
+  if (std::filesystem::is_regular_file(output) &&
+      (std::filesystem::is_empty(output) ||
+       is_one_of(ascii_lower(output.extension().string()), endings)))
+    return;
+  throw Error{output.string() + " exists, and is not an earlier result of this kind",
+              "Name another file with -o, ending in " + std::string{*endings.begin()}};
+}
+
+}  // namespace stoker::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+// Flags that mean the same in every command that has them.
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/run.h"
+
+namespace stoker::cli {
+
+/// What to read, and which part of it.
+struct InputFlags {
+  std::vector<std::string> paths;
+  std::string ranks;
+  std::string steps;
+};
+
+void add_input(CLI::App& command, InputFlags& flags);
+/// Only --ranks and --steps.
+void add_selection(CLI::App& command, InputFlags& flags);
+void add_price(CLI::App& command, std::optional<std::string>& price);
+void add_json(CLI::App& command, bool& json);
+
+/// The paths given, or else the latest recording under ./stoker-runs.
+std::vector<std::filesystem::path> inputs_or_latest(const std::vector<std::string>& paths);
+
+/// Throws `Error` if the ranks or the steps are not spelled as they should be.
+analysis::Request request_for(const InputFlags& flags, std::vector<std::string> views);
+
+/// Throws `Error` if a result written to `output` would replace a file of another kind. A file
+/// that is empty, or has one of these endings, may be replaced.
+void check_replaceable(const std::filesystem::path& output,
+                       std::initializer_list<std::string_view> endings);
+
+}  // namespace stoker::cli
