@@ -23,6 +23,7 @@ install: .venv/dev.stamp
 	@echo "Building stoker. The first time takes a few minutes."
 	@$(PIP) install --quiet --no-build-isolation --no-deps --force-reinstall . \
 	  -Cbuild-dir=build/release -Cbuild.targets=stoker -Cbuild.targets=stoker_recorder \
+	  -Cbuild.targets=stoker_sandbox \
 	  -Ccmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON -Ccmake.define.STOKER_TESTS=ON \
 	  -Ccmake.define.STOKER_LIBRARY_DIR="$(CURDIR)/build/libraries"
 
@@ -83,6 +84,7 @@ bench: install .venv/bench.stamp build/hta/stamp
 	.venv/bin/python bench/prediction_accuracy.py
 	.venv/bin/python bench/report_speed.py
 	.venv/bin/python bench/comparison_errors.py
+	.venv/bin/python bench/tuning.py
 
 # Needs Clang 16 or later with its libFuzzer. What it finds is left in build/fuzz/found/.
 FUZZ_CXX ?= clang++

@@ -8,26 +8,24 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from measure import STOKER, begin, run
+from measure import SHARED, STOKER, begin, run
 
 PAIRS = 20
 RUNS = 3
-# The slowdown is a wait of that share of each step's own time.
+WORKLOAD = SHARED / "workloads/compute_bound.py"
+# Runs a script with a wait after each step, of a share of that step's own time.
 JOB = """
-import sys, time, torch
-from torch import nn
-slowdown = float(sys.argv[1])
-model = nn.Sequential(nn.Linear(512, 1024), nn.ReLU(), nn.Linear(1024, 10))
-optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
-data = torch.utils.data.TensorDataset(torch.randn(128 * 120, 512))
-last = time.perf_counter()
-for (x,) in torch.utils.data.DataLoader(data, batch_size=128):
-    model(x).square().mean().backward()
-    optimizer.step()
-    optimizer.zero_grad()
-    until = time.perf_counter() + slowdown * (time.perf_counter() - last)
+import runpy, sys, time
+from torch.optim.optimizer import register_optimizer_step_post_hook
+slowdown, sys.argv, last = float(sys.argv[1]), sys.argv[2:], None
+def wait(*_):
+    global last
+    now = time.perf_counter()
+    until = now + slowdown * (now - (last or now))
     while (last := time.perf_counter()) < until:
         pass
+register_optimizer_step_post_hook(wait)
+runpy.run_path(sys.argv[0], run_name="__main__")
 """
 
 
@@ -46,6 +44,7 @@ def main() -> None:
                 for side, paths in sides.items():
                     paths.append(Path(folder, f"{side}{turn}"))
                     job = [sys.executable, "-c", JOB, "0.15" if side == "slow" else "0"]
+                    job += [str(WORKLOAD), "--scale", "0.6"]
                     run([STOKER, "run", "-o", paths[-1], "--", *job])
             for side in ("same", "slow"):
                 for count in (1, RUNS):

@@ -52,6 +52,8 @@ macro(stoker_find_libraries)
   # Its server is extended through parts that differ between versions, so no other copy will do.
   stoker_find_header(httplib httplib.h PATHS ${STOKER_LIBRARY_DIR}/include NO_DEFAULT_PATH)
   stoker_need(httplib::httplib cpp-httplib=0.43.2)
+  stoker_find_header(toml toml++/toml.h)
+  stoker_need(toml::toml tomlplusplus=3.3.0)
   if(STOKER_TESTS)
     find_package(Catch2 3.5 CONFIG QUIET)
     stoker_need(Catch2::Catch2WithMain catch2=3.16.0)

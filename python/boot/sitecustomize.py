@@ -9,10 +9,11 @@ import sys
 _folder = os.path.dirname(os.path.abspath(__file__))
 _self = sys.modules.pop("sitecustomize")  # Python 2 empties a module that nothing refers to.
 
-if sys.version_info[:2] >= (3, 9) and os.environ.get("STOKER_RECORDING"):
+_asked = os.environ.get("STOKER_RECORDING") or os.environ.get("STOKER_CHANGES")
+if sys.version_info[:2] >= (3, 9) and _asked:
     import stoker_hooks
 
-    stoker_hooks.install(os.environ["STOKER_RECORDING"])
+    stoker_hooks.install(os.environ.get("STOKER_RECORDING", ""))
 
 sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != _folder]
 

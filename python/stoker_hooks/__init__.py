@@ -18,10 +18,29 @@ def _leave_marker(folder: str, name: str) -> None:
         return  # The recorder warns about the folder if it has something to write.
 
 
+def _change() -> None:
+    """Before the recorder's hooks, which so see the job as it has been changed."""
+    try:
+        if recipe := os.environ.get("STOKER_CHANGES"):
+            from . import changes
+
+            changes.apply(recipe)
+    except Exception as error:
+        message = f"stoker: warning: cannot apply the recipe ({error!r}). The job goes on.\n"
+        os.write(2, message.encode(errors="replace"))
+
+
 def install(folder: str) -> None:
-    """Records this process into `folder` from the moment that it has imported PyTorch."""
+    """From the moment that this process has imported PyTorch, changes it and records it."""
+    if not folder:
+        return imports.after_import("torch", _change)
+    if "STOKER_TRIAL" in os.environ:
+        from . import trackers
+
+        trackers.attach()
 
     def attach() -> None:
+        _change()
         _leave_marker(folder, "saw-torch")
         try:
             from .attach import attach_to_torch
@@ -34,4 +53,4 @@ def install(folder: str) -> None:
                 os.write(2, message.encode(errors="replace"))
 
     _leave_marker(folder, "saw-python")
-    imports.after_import("torch", attach)
+    return imports.after_import("torch", attach)

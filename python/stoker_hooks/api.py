@@ -35,6 +35,8 @@ _GPU_READ_PERIOD_SECONDS = 10.0
 
 _next_gpu_read: dict[bytes, float] = {}
 _warned = False
+# Set in a trial, which is ended when a metric meets its target.
+_metrics_log = os.environ.get("STOKER_METRICS_LOG")
 
 
 def _refuse(call: str, error: Exception) -> None:
@@ -108,6 +110,10 @@ def metric(name: Any, value: Any) -> None:
             if time.monotonic() < _next_gpu_read.get(key, 0):
                 return
             _next_gpu_read[key] = time.monotonic() + _GPU_READ_PERIOD_SECONDS
-        native.metric(-1, key, b"", float(value.item() if hasattr(value, "item") else value))
+        number = float(value.item() if hasattr(value, "item") else value)
+        native.metric(-1, key, b"", number)
+        if _metrics_log:
+            with open(_metrics_log, "ab") as log:
+                log.write(b"%s %r\n" % (key, number))
     except Exception as error:
         _refuse("a stoker.metric", error)

@@ -22,6 +22,8 @@ class Leave(Probe):
 
 def attach_to_torch() -> None:
     api.being_traced = being_traced
+    if plan := os.environ.get("STOKER_TRIAL"):
+        from . import trial
     for name, module in list(sys.modules.items()):
         if name.startswith("stoker_hooks."):
             never_compile_module(module)
@@ -31,3 +33,5 @@ def attach_to_torch() -> None:
     patch(os, "_exit", Leave())
     for hooks in (model, loaders, collectives, checkpoints, collector, compiler, profilers):
         hooks.attach()
+    if plan:
+        trial.attach(plan)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import posix
+import stat
 from typing import Any
 
 import torch
@@ -16,8 +18,9 @@ from .wrapper_importlib_bootstrap import patch, patch_when_imported
 
 def _size_of(path: Any) -> int:
     try:
-        is_file = isinstance(path, (str, os.PathLike)) and os.path.isfile(path)
-        return os.path.getsize(path) if is_file else 0
+        # Not `os.stat`, which waits for a save that goes on in the background.
+        status = posix.stat(path) if isinstance(path, (str, os.PathLike)) else None
+        return status.st_size if status and stat.S_ISREG(status.st_mode) else 0
     except (OSError, ValueError):
         return 0
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace stoker {
 
@@ -76,6 +77,13 @@ inline std::string shell_word(std::string_view text) {
   std::string word = "'";
   for (const char c : text) word += c == '\'' ? std::string{R"('\'')"} : std::string{c};
   return word + "'";
+}
+
+inline std::string shell_command(const std::vector<std::string>& words) {
+  std::string line;
+  for (const std::string& word : words)
+    line.append(line.empty() ? "" : " ").append(shell_word(word));
+  return line;
 }
 
 /// "1 step", "2 steps".

@@ -31,6 +31,11 @@ void print_warnings(const std::vector<Warning>& warnings) {
 
 void tell(std::string_view line) { write_all(STDERR_FILENO, printable(line) + "\n"); }
 
+void tell_at_length(std::string_view text) {
+  const report::Style style = report::Style::of(STDERR_FILENO);
+  write_all(STDERR_FILENO, report::paragraph("", text, style.width));
+}
+
 void print_json(const report::Json& json) { print(STDOUT_FILENO, report::json_text(json)); }
 
 void print_answer(const replay::ReplayedRun& run, const diagnose::Wishes& wishes, bool json,

@@ -18,6 +18,9 @@ void print_warnings(const std::vector<Warning>& warnings);
 /// A line on stderr.
 void tell(std::string_view line);
 
+/// The same, broken into lines that fit.
+void tell_at_length(std::string_view text);
+
 void print_json(const report::Json& json);
 
 /// The views that the answer holds: all in JSON, and on the screen only what it draws.

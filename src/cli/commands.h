@@ -23,5 +23,8 @@ Action add_explain(CLI::App& command);
 Action add_export(CLI::App& command);
 Action add_report(CLI::App& command);
 Action add_run(CLI::App& command);
+Action add_score(CLI::App& command);
+Action add_sweep(CLI::App& command);
+Action add_tune(CLI::App& command);
 
 }  // namespace stoker::cli

@@ -6,6 +6,7 @@
 #include "html/page.h"
 #include "import/files/discover.h"
 #include "report/comparison.h"
+#include "tune/score.h"
 
 namespace stoker::cli {
 namespace {
@@ -17,6 +18,7 @@ struct CompareFlags {
   Words before;
   Words after;
   std::string output;
+  GoalFlags goal;
   std::optional<std::string> gate;
   bool markdown = false;
   bool json = false;
@@ -50,6 +52,8 @@ double percent_of(const std::string& text) {
 
 compare::Comparison compare_sides(const CompareFlags& flags) {
   const auto [before, after] = sides_of(flags);
+  if (const auto goal = goal_of(flags.goal); goal || tune::has_mlperf_logs(before.front()))
+    return tune::compare_scores(tune::read_runs(before, goal), tune::read_runs(after, goal));
   const analysis::Request request = request_for(flags.input, {});
   const auto measured = [&](const Paths& paths) {
     std::vector<compare::MeasuredRun> runs;
@@ -110,6 +114,7 @@ Action add_compare(CLI::App& command) {
       ->needs(before);
   before->needs("--after")->excludes(paths);
   add_selection(command, flags->input);
+  add_goal(command, flags->goal);
   command
       .add_option("--fail-if-slower", flags->gate,
                   "Exit with 1 if it is slower beyond doubt, and by more than this")

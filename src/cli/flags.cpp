@@ -6,6 +6,41 @@
 
 namespace stoker::cli {
 
+void add_goal(CLI::App& command, GoalFlags& flags) {
+  CLI::Option* const metric =
+      command
+          .add_option(
+              "--metric", flags.metric,
+              "Rank by time to a quality: a name of stoker.metric, or how the job prints it")
+          ->type_name("REGEX");
+  metric->needs(
+      command.add_option("--target", flags.target, "The value to reach, as 0.9 or '<=0.5'")
+          ->type_name("X")
+          ->needs(metric));
+}
+
+std::optional<tune::Goal> goal_of(const GoalFlags& flags) {
+  if (flags.metric.empty()) return std::nullopt;
+  return tune::Goal{flags.metric, flags.target};
+}
+
+void require_job(const std::vector<std::string>& job, std::string_view usage) {
+  if (job.empty())
+    throw Error{"no command was given",
+                "Put it after two dashes: stoker " + std::string{usage} + " -- python train.py"};
+}
+
+std::filesystem::path results_folder(const std::string& output, std::string_view label) {
+  if (output.empty()) return new_run_folder(label);
+  std::error_code error;
+  std::filesystem::create_directories(output, error);
+  if (error || !std::filesystem::is_empty(output)) {
+    throw Error{error ? "cannot make " + output + ": " + error.message() : output + " is not empty",
+                "Name a new folder with -o, or leave -o out to get one under stoker-runs/."};
+  }
+  return output;
+}
+
 void add_input(CLI::App& command, InputFlags& flags) {
   command.add_option("path", flags.paths, "What to read (default: the latest under ./stoker-runs)")
       ->type_name("PATH");

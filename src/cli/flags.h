@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/run.h"
+#include "tune/goal.h"
 
 namespace stoker::cli {
 
@@ -18,6 +19,20 @@ struct InputFlags {
   std::string ranks;
   std::string steps;
 };
+
+struct GoalFlags {
+  std::string metric;
+  std::string target;
+};
+
+void add_goal(CLI::App& command, GoalFlags& flags);
+std::optional<tune::Goal> goal_of(const GoalFlags& flags);
+
+/// Throws `Error` if there is none. `usage` is what comes before the job's words.
+void require_job(const std::vector<std::string>& job, std::string_view usage);
+
+/// `output`, which has to be new or empty, or else a new folder under ./stoker-runs.
+std::filesystem::path results_folder(const std::string& output, std::string_view label);
 
 void add_input(CLI::App& command, InputFlags& flags);
 /// Only --ranks and --steps.

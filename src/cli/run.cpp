@@ -5,6 +5,7 @@
 #include "base/file_descriptor.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "changes/recipe.h"
 #include "cli/answer.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
@@ -22,6 +23,7 @@ namespace {
 struct RunFlags {
   std::vector<std::string> command;
   std::string output;
+  std::string recipe;
   std::string detail = "windows";
   bool json = false;
   bool no_live = false;
@@ -92,13 +94,21 @@ void explain(const RunFlags& flags, const diagnose::Wishes& wishes,
   }
 }
 
+void apply_recipe(std::filesystem::path file, launch::Command& command) {
+  if (std::filesystem::is_directory(file)) file /= "stoker.toml";
+  const changes::Recipe recipe = changes::read_recipe(file);
+  if (recipe.changes.empty()) return tell("stoker: the recipe has no changes.");
+  launch::add_hooks(command);
+  command.environment[changes::kRecipeVariable] = changes::recipe_variable(recipe);
+  tell("stoker: applying " + changes::spell_settings(recipe.changes));
+}
+
 int run_command(const RunFlags& flags) {
-  if (flags.command.empty()) {
-    throw Error{"no command was given", "Put it after two dashes: stoker run -- python train.py"};
-  }
+  require_job(flags.command, "run");
   diagnose::Wishes wishes;
   if (flags.price) wishes.price = diagnose::parse_price(*flags.price);
-  const launch::Command command{.words = flags.command, .stdout_to_stderr = flags.json};
+  launch::Command command{.words = flags.command, .stdout_to_stderr = flags.json};
+  if (!flags.recipe.empty()) apply_recipe(flags.recipe, command);
   const std::optional<launch::NewRecording> recording = prepare(flags);
   if (!recording) launch::exit_like(launch::run_job(command, {}));
 
@@ -123,6 +133,8 @@ Action add_run(CLI::App& command) {
       ->transform(CLI::IsMember(std::vector<std::string>{wire::kDetailNames.values.begin(),
                                                          wire::kDetailNames.values.end()},
                                 CLI::ignore_case));
+  command.add_option("--apply", flags->recipe, "Make the changes of a recipe from stoker tune")
+      ->type_name("FILE");
   add_price(command, flags->price);
   command.add_flag("--json", flags->json,
                    "Print the answer as JSON on stdout, and the job's stdout on stderr");

@@ -70,9 +70,11 @@ Estimate estimate(std::span<const Cost> before, std::span<const Cost> after) {
   for (const auto side : {before, after}) {
     for (const Cost& cost : side) drift_squared += cost.drift * cost.drift / runs;
   }
-  // A machine that drifts within a run does so between runs, but a run averages some of it out.
+  // A machine that drifts within a run does so between runs. A run averages some of that out, but
+  // only repeated runs can show how much.
+  const double drift = std::sqrt(drift_squared);
   const double expected =
-      std::max(std::sqrt(drift_squared) / 2, runs > 2 ? kLeastExpectedNoise : kUnrepeatedNoise);
+      runs > 2 ? std::max(drift / 2, kLeastExpectedNoise) : std::max(drift, kUnrepeatedNoise);
   const double freedom = runs - 2 + kExpectedRuns;
   const double noise = std::sqrt(
       (old_logs.squares + new_logs.squares + (kExpectedRuns * expected * expected)) / freedom);

@@ -120,11 +120,12 @@ class KernelTimes {
 
 }  // namespace
 
-MeasuredRun measure(const std::filesystem::path& path, const analysis::Request& request) {
+MeasuredRun measure(const std::filesystem::path& path, const analysis::Request& request,
+                    replay::ReplayedRun* whole) {
   MeasuredRun measured{.path = path.string()};
   KernelTimes kernels;
   std::mutex mutex;
-  const replay::ReplayedRun run = replay::read_run(
+  replay::ReplayedRun run = replay::read_run(
       {path}, request, [&](const analysis::AnalysedRank& analysed, const analysis::RankSummary&) {
         kernels.add(analysed);
         const double drift = drift_of(analysed.steps());
@@ -142,6 +143,7 @@ MeasuredRun measure(const std::filesystem::path& path, const analysis::Request& 
   add_parts(run, measured);
   for (const diagnose::Finding& finding : diagnose::diagnose(run).findings)
     measured.findings[std::string{finding.id}] = finding.lost_share * measured.step_seconds;
+  if (whole != nullptr) *whole = std::move(run);
   return measured;
 }
 

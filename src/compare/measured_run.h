@@ -26,8 +26,9 @@ struct MeasuredRun {
   std::map<std::string, double> findings;  ///< The time that each loses.
 };
 
-/// Throws `Error` if it cannot be read or has no steps.
-MeasuredRun measure(const std::filesystem::path& path, const analysis::Request& request);
+/// Throws `Error` if it cannot be read or has no steps. `whole` gets all that was found.
+MeasuredRun measure(const std::filesystem::path& path, const analysis::Request& request,
+                    replay::ReplayedRun* whole = nullptr);
 
 /// The recordings directly inside `path` if it is a folder of them, oldest first; else itself.
 std::vector<std::filesystem::path> runs_at(const std::filesystem::path& path);

@@ -34,37 +34,6 @@ sigset_t handled_signals() {
   return signals;
 }
 
-CannotStart cannot_start(const std::string& program, int code) {
-  std::error_code ignored;
-  const bool is_path = program.find('/') != std::string::npos;
-  const bool is_here = std::filesystem::is_regular_file(program, ignored);
-  const int status = code == ENOENT ? kNotFound : kNotExecutable;
-  if (is_here && program.ends_with(".py") && (code == EACCES || !is_path)) {
-    return {{program + " is not a command",
-             "Name the interpreter too: stoker run -- python " + program},
-            status};
-  }
-  if (code == ENOENT && is_path && is_here) {
-    return {{"cannot start " + program + ": its interpreter was not found",
-             "Check its first line, the one with #!."},
-            status};
-  }
-  if (code == ENOENT && program.find('=') != std::string::npos) {
-    return {
-        {program + ": command not found", "Set variables before the word stoker, not after it."},
-        status};
-  }
-  if (code == ENOENT) {
-    return {{program + ": command not found",
-             "Check its spelling, and that the job's environment is active."},
-            status};
-  }
-  return {{"cannot start " + program + ": " + errno_text(code),
-           code == EACCES && is_here ? "Make it executable with chmod +x, or name its interpreter."
-                                     : "Check that the command runs without stoker."},
-          status};
-}
-
 // NOLINTBEGIN(concurrency-mt-unsafe): the child of a process with one thread.
 [[noreturn]] void become_job(const Command& command, const Inherited& inherited, int report) {
   for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
@@ -116,6 +85,37 @@ void relay(const siginfo_t& info, pid_t job, Witness& witness) {
 }
 
 }  // namespace
+
+CannotStart cannot_start(const std::string& program, int code) {
+  std::error_code ignored;
+  const bool is_path = program.find('/') != std::string::npos;
+  const bool is_here = std::filesystem::is_regular_file(program, ignored);
+  const int status = code == ENOENT ? kNotFound : kNotExecutable;
+  if (is_here && program.ends_with(".py") && (code == EACCES || !is_path)) {
+    return {{program + " is not a command",
+             "Name the interpreter too: stoker run -- python " + program},
+            status};
+  }
+  if (code == ENOENT && is_path && is_here) {
+    return {{"cannot start " + program + ": its interpreter was not found",
+             "Check its first line, the one with #!."},
+            status};
+  }
+  if (code == ENOENT && program.find('=') != std::string::npos) {
+    return {
+        {program + ": command not found", "Set variables before the word stoker, not after it."},
+        status};
+  }
+  if (code == ENOENT) {
+    return {{program + ": command not found",
+             "Check its spelling, and that the job's environment is active."},
+            status};
+  }
+  return {{"cannot start " + program + ": " + errno_text(code),
+           code == EACCES && is_here ? "Make it executable with chmod +x, or name its interpreter."
+                                     : "Check that the command runs without stoker."},
+          status};
+}
 
 Ending run_job(const Command& command, const Watcher& watcher) {
   const sigset_t handled = handled_signals();

@@ -41,6 +41,9 @@ class CannotStart : public Error {
   int status_;
 };
 
+/// `code` is the errno of `exec`.
+CannotStart cannot_start(const std::string& program, int code);
+
 /// Runs a command as if we were not there: with our terminal, process group, open files, ignored
 /// signals and signal mask. A signal sent to us alone is passed on, and one that it got too is not.
 ///

@@ -27,10 +27,8 @@ constexpr std::int64_t kLatestJoinNs = std::int64_t{15} * 60 * kSecondNs;
 constexpr int kManifestAttempts = 20;
 constexpr std::chrono::milliseconds kManifestPause{100};
 
-/// See cmake/Install.cmake for the layout.
 fs::path hooks_folder() {
-  const fs::path folder =
-      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "libexec/stoker/hooks";
+  const fs::path folder = private_folder() / "hooks";
   if (!fs::exists(folder / "sitecustomize.py")) {
     throw std::system_error{std::make_error_code(std::errc::no_such_file_or_directory),
                             folder.string()};
@@ -64,6 +62,16 @@ wire::Manifest manifest_for(const std::vector<std::string>& words,
 }
 
 }  // namespace
+
+fs::path private_folder() {
+  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "libexec/stoker";
+}
+
+void add_hooks(Command& command) {
+  const std::string own_path = variable("PYTHONPATH");
+  command.environment["PYTHONPATH"] =
+      hooks_folder().string() + (own_path.empty() ? "" : ":") + own_path;
+}
 
 bool NewRecording::join() {
   if (!shared_ || !fs::exists(folder_ / "manifest.json")) return false;
@@ -116,9 +124,7 @@ NewRecording NewRecording::inside(const fs::path& parent, const std::vector<std:
 }
 
 bool NewRecording::attach_to(Command& command, wire::Detail detail) const {
-  const std::string own_path = variable("PYTHONPATH");
-  command.environment["PYTHONPATH"] =
-      hooks_folder().string() + (own_path.empty() ? "" : ":") + own_path;
+  add_hooks(command);
   command.environment[wire::kFolderVariable] = fs::absolute(folder_).string();
   command.environment[wire::kDetailVariable] = wire::kDetailNames[detail];
 

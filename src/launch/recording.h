@@ -11,6 +11,12 @@
 
 namespace stoker::launch {
 
+/// What is installed beside this program; cmake/Install.cmake has the layout.
+std::filesystem::path private_folder();
+
+/// Brings the hooks into the command's Python.
+void add_hooks(Command& command);
+
 /// The folder of a recording that is about to be made.
 class NewRecording {
  public:

@@ -35,7 +35,7 @@ TEST_CASE("estimate: one run a side is given the noise of an unknown machine") {
 
 TEST_CASE("estimate: drift within the runs widens the interval") {
   CHECK(estimate(std::array{Cost{1.4}}, std::array{Cost{1}}).verdict == Verdict::kFaster);
-  const Estimate drifting = estimate(std::array{Cost{1.4, 0.3}}, std::array{Cost{1, 0.3}});
+  const Estimate drifting = estimate(std::array{Cost{1.4, 0.12}}, std::array{Cost{1, 0.12}});
   CHECK(drifting.verdict == Verdict::kInconclusive);
   CHECK(drifting.runs_needed == 3);
 }

@@ -1,5 +1,6 @@
 """Runs the installed `stoker` as a user would."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -88,6 +89,14 @@ def wait_until(condition, seconds=60):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
     return result
+
+
+def processes_with(word):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            found += [path] if os.fsencode(word) in path.read_bytes() else []
+    return found
 
 
 def ids(items):

@@ -1,6 +1,8 @@
 """What earlier versions stored still opens whole."""
 
-from support import ROOT, analyze, steps_of
+import json
+
+from support import ROOT, analyze, steps_of, stoker
 
 
 def test_a_recording_of_format_1():
@@ -39,3 +41,9 @@ def test_a_recording_of_format_2():
     assert [(row["count"], row["line"]) for row in views["blocking"]] == [(19, 16)]
     assert ("workers", 6) in [(row["phase"], row["line"]) for row in views["lines"]]
     assert [(row["name"], row["count"]) for row in views["ranges"]] == [("loss", 24)]
+
+
+def test_a_recipe_of_format_1_is_applied(tmp_path):
+    recipe = ROOT / "tests/data/recipe-v1.toml"
+    done = stoker("run", "--apply", recipe, "--", "printenv", "STOKER_CHANGES", cwd=tmp_path)
+    assert json.loads(done.stdout) == {"persistent_workers": True, "datasets": ["Records"]}

@@ -1,6 +1,5 @@
 #include "fuzz/targets.h"
 
-#include "export/events.h"
 #include "import/json_trace.h"
 #include "import/nsys/nsys.h"
 #include "import/recording/process_file.h"
@@ -8,6 +7,7 @@
 #include "report/terminal/advice.h"
 #include "report/terminal/explanation.h"
 #include "report/terminal/table.h"
+#include "timeline/tracks.h"
 #include "wire/crc32.h"
 #include "wire/decoder.h"
 #include "wire/encoder.h"
@@ -37,7 +37,7 @@ bool survives(const Read& read) {
     Source source;
     for (const Rank& rank : read(source)) {
       analyser.add(rank);
-      exports::for_each_track(analysis::AnalysedRank{rank, {}}, [](const exports::Track&) {});
+      timeline::for_each_track(analysis::AnalysedRank{rank, {}}, [](const timeline::Track&) {});
     }
     const replay::ReplayedRun run = std::move(analyser).finish(source);
     const diagnose::Diagnosis diagnosis = diagnose::diagnose(

@@ -31,6 +31,7 @@ std::string grid(const Cells& cells, std::string_view sides, const Style& style)
   for (const std::vector<std::string>& row : cells) {
     std::string line{kIndent};
     for (std::size_t i = 0; i < widths.size(); ++i) {
+      if (widths[i] == 0) continue;
       const std::string cell = shortened(printable(row[i]), widths[i]);
       const std::string padding(widths[i] - width_of(cell), ' ');
       line.append(sides[i] == 'l' ? cell : padding)

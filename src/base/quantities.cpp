@@ -1,0 +1,72 @@
+#include "base/quantities.h"
+
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace stoker {
+namespace {
+
+/// In lower case without spaces. A comma is a decimal point, unless it could be one of thousands.
+std::string plain_amount(std::string_view text) {
+  std::string plain = ascii_lower(text);
+  std::erase(plain, ' ');
+  const std::size_t comma = plain.find(',');
+  if (comma != std::string::npos &&
+      std::min(plain.find_first_not_of("0123456789", comma + 1), plain.size()) != comma + 4)
+    plain[comma] = '.';
+  return plain;
+}
+
+/// Takes a number and the letters after it off the front.
+std::pair<std::optional<double>, std::string_view> take_amount(std::string_view& rest) {
+  const std::string_view digits = rest.substr(0, rest.find_first_not_of("0123456789."));
+  rest.remove_prefix(digits.size());
+  const std::string_view unit = rest.substr(0, rest.find_first_of("0123456789."));
+  rest.remove_prefix(unit.size());
+  return {std::ranges::count(digits, '.') > 1 ? std::nullopt : leading_number<double>(digits),
+          unit};
+}
+
+double seconds_in(std::string_view unit) {
+  if (unit == "ms") return 1e-3;
+  if (is_one_of(unit, {"", "s", "sec", "secs", "second", "seconds"})) return 1;
+  if (is_one_of(unit, {"m", "min", "mins", "minute", "minutes"})) return 60;
+  if (is_one_of(unit, {"h", "hr", "hrs", "hour", "hours"})) return 3600;
+  if (is_one_of(unit, {"d", "day", "days"})) return 86400;
+  return is_one_of(unit, {"w", "week", "weeks"}) ? 604800 : NAN;
+}
+
+}  // namespace
+
+Duration parse_duration(std::string_view text, std::string_view what) {
+  const std::string plain = plain_amount(text);
+  double seconds = 0;
+  for (std::string_view rest = plain; !rest.empty();) {
+    const bool is_first = rest.size() == plain.size();
+    const auto [number, unit] = take_amount(rest);
+    seconds += number && (is_first || !unit.empty()) ? *number * seconds_in(unit) : NAN;
+  }
+  if (!(seconds > 0 && seconds < 1e9)) {
+    throw Error{std::string{what} + " " + std::string{text} + " is not a length of time",
+                "Write it like 90s, 5m or 1h30m."};
+  }
+  return scaled(std::chrono::seconds{1}, seconds);
+}
+
+double parse_bytes(std::string_view text, std::string_view what) {
+  const std::string plain = plain_amount(text);
+  std::string_view rest = plain;
+  auto [number, unit] = take_amount(rest);
+  if (unit.ends_with("/s")) unit.remove_suffix(2);
+  const std::size_t power = unit.empty() ? 0 : std::string_view{"kmgtp"}.find(unit.front()) + 1;
+  const std::string_view ending = unit.substr(power > 0 ? 1 : 0);
+  if (!(number > 0) || !rest.empty() || !is_one_of(ending, {"", "b", "i", "ib"})) {
+    throw Error{std::string{what} + " " + std::string{text} + " is not a number of bytes",
+                "Write it like 200MB or 1.5GiB."};
+  }
+  return *number * std::pow(ending.starts_with('i') ? 1024 : 1000, power);
+}
+
+}  // namespace stoker

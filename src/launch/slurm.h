@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace stoker::launch {
+
+/// Queues a command as a batch job that starts in the current folder, and returns the job's id.
+/// `options` are sbatch's. Throws `Error` with what Slurm said.
+std::string submit_to_slurm(const std::vector<std::string>& words,
+                            const std::vector<std::string>& options,
+                            const std::filesystem::path& output);
+
+/// Whether it waits or runs. While Slurm does not answer, it is taken to.
+bool is_in_slurm(const std::string& id);
+
+void cancel_in_slurm(const std::string& id);
+
+}  // namespace stoker::launch

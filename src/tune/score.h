@@ -1,0 +1,42 @@
+#pragma once
+
+// Time to accuracy, by the rules of MLPerf Training.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compare/comparison.h"
+#include "tune/goal.h"
+
+namespace stoker::tune {
+
+struct ScoredRun {
+  std::string path;
+  std::optional<std::string> benchmark;
+  std::string status;  ///< "success", "aborted", or "incomplete" where its end is not there.
+  std::optional<double> seconds;
+};
+
+struct Score {
+  std::vector<ScoredRun> runs;
+  std::optional<double> result_seconds;
+  std::string note;  ///< How the result came about, or why there is none.
+};
+
+/// Whether it is, or is a folder of, logs with MLPerf's lines.
+bool has_mlperf_logs(const std::filesystem::path& path);
+
+/// Of logs, recordings, and folders of either. A recording's time runs from its first step to where
+/// its `stoker.metric` meets the goal or, without one, to its last. Throws `Error`.
+std::vector<ScoredRun> read_runs(const std::vector<std::filesystem::path>& paths,
+                                 const std::optional<Goal>& goal);
+
+Score score(std::vector<ScoredRun> runs);
+
+/// By the runs that converged. Throws `Error` if a side has none.
+compare::Comparison compare_scores(const std::vector<ScoredRun>& before,
+                                   const std::vector<ScoredRun>& after);
+
+}  // namespace stoker::tune
