@@ -11,7 +11,7 @@ IN_WEB := cd web && CONDA_PREFIX="$(CURDIR)/build/web-tools" PATH="$(CURDIR)/bui
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.h')
 
 .SECONDARY:
-.PHONY: demo install wheel test test-cpp test-sanitized test-threads test-python \
+.PHONY: demo install wheel test test-cpp test-sanitized test-threads test-python test-slow \
         lint format bench fuzz clean
 .NOTPARALLEL:
 
@@ -55,8 +55,11 @@ test-threads: .venv/dev.stamp
 
 test-python: install .venv/test.stamp build/cuda-12/stamp build/cuda-13/stamp
 	cmake --build build/release --target fakes
-	OMP_NUM_THREADS=1 .venv/bin/python -m pytest -n 2 -m 'not alone'
+	OMP_NUM_THREADS=1 .venv/bin/python -m pytest -n 2 -m 'not alone and not slow'
 	.venv/bin/python -m pytest -m alone
+
+test-slow: install .venv/test.stamp
+	OMP_NUM_THREADS=1 .venv/bin/python -m pytest -m slow
 
 lint: install .venv/lint.stamp .venv/test.stamp build/web-tools/stamp
 	clang-format --dry-run --Werror $(CXX_FILES)

@@ -54,7 +54,7 @@ def measure(browser: Browser, url: str) -> None:
     print(
         f"    {events:,} events drawn; first screen {page.evaluate('first_ms') / 1e3:.2f} s, "
         f"timeline {ready:.2f} s; script a frame: median {statistics.median(frames):.1f} ms, "
-        f"longest {max(frames):.1f} ms of {len(frames)}"
+        f"longest {max(frames):.1f} ms; {sum(ms > 16 for ms in frames)} of {len(frames)} over 16 ms"
     )
     page.close()
 

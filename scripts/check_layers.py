@@ -12,7 +12,8 @@ SOURCE = Path(__file__).parents[1] / "src"
 def direct_uses(folder: Path) -> set[str]:
     text = (folder / "CMakeLists.txt").read_text()
     declared = re.search(r"USES ([a-z ]+)", text)
-    return set(declared[1].split() if declared else re.findall(r" stoker_([a-z]+)", text))
+    named = declared[1].split() if declared else re.findall(r" stoker_([a-z]+)", text)
+    return set(named) - {folder.name}
 
 
 def reachable(name: str, uses: dict[str, set[str]]) -> set[str]:

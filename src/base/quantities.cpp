@@ -48,7 +48,7 @@ Duration parse_duration(std::string_view text, std::string_view what) {
     const auto [number, unit] = take_amount(rest);
     seconds += number && (is_first || !unit.empty()) ? *number * seconds_in(unit) : NAN;
   }
-  if (!(seconds > 0 && seconds < 1e9)) {
+  if (std::isnan(seconds) || seconds <= 0 || seconds >= 1e9) {
     throw Error{std::string{what} + " " + std::string{text} + " is not a length of time",
                 "Write it like 90s, 5m or 1h30m."};
   }

@@ -14,6 +14,8 @@ constexpr double kExpectedRuns = 3;
 constexpr double kLeastExpectedNoise = 0.02;
 // Where no run is repeated, nothing shows what the machine does between runs.
 constexpr double kUnrepeatedNoise = 0.05;
+// Between the half that independent quarters would leave, and all of it.
+constexpr double kDriftBetweenRuns = 0.75;
 constexpr int kMostRunsAdvised = 1000;
 
 /// The 97.5% point of Student's t, by its expansion around the normal's. Within 1% from 3 on.
@@ -73,8 +75,8 @@ Estimate estimate(std::span<const Cost> before, std::span<const Cost> after) {
   // A machine that drifts within a run does so between runs. A run averages some of that out, but
   // only repeated runs can show how much.
   const double drift = std::sqrt(drift_squared);
-  const double expected =
-      runs > 2 ? std::max(drift / 2, kLeastExpectedNoise) : std::max(drift, kUnrepeatedNoise);
+  const double expected = runs > 2 ? std::max(kDriftBetweenRuns * drift, kLeastExpectedNoise)
+                                   : std::max(drift, kUnrepeatedNoise);
   const double freedom = runs - 2 + kExpectedRuns;
   const double noise = std::sqrt(
       (old_logs.squares + new_logs.squares + (kExpectedRuns * expected * expected)) / freedom);

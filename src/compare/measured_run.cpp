@@ -16,6 +16,9 @@ namespace {
 // Few and long, so that each holds its share of what recurs, such as checkpoints.
 constexpr std::size_t kStretches = 4;
 constexpr std::size_t kFewestStepsInStretch = 2;
+constexpr double kDriftOfFewSteps = 0.1;
+// Quarters that differ by more do so by the job's own course, which another run repeats.
+constexpr double kMostDrift = 0.2;
 
 double drift_of(const analysis::Steps& steps) {
   std::vector<std::pair<Instant, Duration>> lengths;
@@ -38,7 +41,7 @@ double drift_of(const analysis::Steps& steps) {
     for (std::size_t i = first; i < last; ++i) sum += lengths[i].second;
     means.push_back(seconds_of(sum) / static_cast<double>(last - first));
   }
-  return spread_of(means);
+  return count < kStretches ? kDriftOfFewSteps : std::min(spread_of(means), kMostDrift);
 }
 
 void add_pace(const replay::ReplayedRun& run, MeasuredRun& measured) {
@@ -76,7 +79,7 @@ void add_parts(const replay::ReplayedRun& run, MeasuredRun& measured) {
   if (!gpu) return;
   measured.gpu = {{"compute", step * share(gpu->compute, gpu->span)},
                   {"communication", step * share(gpu->communication, gpu->span)},
-                  {"memory", step * share(gpu->memory, gpu->span)},
+                  {"copies", step * share(gpu->memory, gpu->span)},
                   {"idle", step * share(gpu->idle(), gpu->span)},
                   {"unobserved", step * share(gpu->unobserved, gpu->span)}};
 }
@@ -135,7 +138,8 @@ MeasuredRun measure(const std::filesystem::path& path, const analysis::Request& 
   add_pace(run, measured);
   if (measured.step_seconds <= 0) {
     throw Error{"no steps were found in " + measured.path + ", so it has no speed to compare",
-                "See what it holds with: stoker analyze " + shell_word(measured.path)};
+                "Mark them with an NVTX range or stoker.step(). Or set the two inputs' kernels "
+                "side by side with: stoker analyze --view kernels"};
   }
   measured.format = run.source.format;
   measured.warnings = run.source.warnings;

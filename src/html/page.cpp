@@ -20,7 +20,7 @@ struct Asset {
 };
 
 constexpr std::array kAssets{
-#include "assets.inc"
+#include <assets.inc>
 };
 
 std::string as_text(std::string_view text) {

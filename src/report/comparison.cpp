@@ -96,8 +96,9 @@ std::string as_code(std::string_view text, std::size_t width) {
 }  // namespace
 
 std::string spell_estimate(const compare::Estimate& estimate) {
-  return fmt::format("{} ({} to {})", spell_factor(estimate.speedup), spell_number(estimate.low),
-                     spell_number(estimate.high));
+  const int digits = estimate.low < 0.1 ? 3 : 2;
+  return fmt::format("{1:.{0}f}x ({2:.{0}f} to {3:.{0}f})", digits, estimate.speedup, estimate.low,
+                     estimate.high);
 }
 
 Json comparison_json(const Comparison& comparison) {

@@ -147,7 +147,10 @@ std::string tuning_text(const tune::Tuning& tuning, const std::vector<std::strin
   if (tuning.estimate) {
     page.line("Tuned", speed_text(tuning.best_samples_per_second, tuning.best_goal_seconds));
     if (tuning.proof.same_loss)
-      page.line("Proof", "the same samples in the same order, and the same loss to the bit");
+      page.line(
+          "Proof",
+          fmt::format("over {}: the same samples in the same order, and the same loss to the bit",
+                      counted(tuning.steps, "step")));
     if (!tuning.proof.same_loss && !tuning.best_goal_seconds && !tuning.recipe.batch_was)
       page.line("Proof", "no sample lost or repeated, and a loss within the baseline's spread");
   }

@@ -11,6 +11,7 @@
 
 #include "sandbox/interpose.h"
 #include "sandbox/layer.h"
+#include "sandbox/raw_renames.h"
 
 // NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier): the C library's names.
 namespace stoker::sandbox {
@@ -143,9 +144,9 @@ STOKER_INTERPOSE(int, rmdir, (Text p), return next(entry(p)))
 STOKER_INTERPOSE(int, unlink, (Text p), return next(entry(p)))
 STOKER_INTERPOSE(int, unlinkat, (int d, Text p, int f), return next(d, entry(p, d), f))
 STOKER_INTERPOSE(int, remove, (Text p), return next(entry(p)))
-STOKER_INTERPOSE(int, rename, (Text a, Text b), return next(to_move(a), entry(b)))
-STOKER_INTERPOSE(int, renameat, (int c, Text a, int d, Text b), return next(c, to_move(a, c), d, entry(b, d)))
-STOKER_INTERPOSE(int, renameat2, (int c, Text a, int d, Text b, unsigned f), return next(c, to_move(a, c), d, entry(b, d), f))
+STOKER_INTERPOSE(int, rename, (Text a, Text b), return rename_unfiltered(AT_FDCWD, to_move(a), AT_FDCWD, entry(b), 0))
+STOKER_INTERPOSE(int, renameat, (int c, Text a, int d, Text b), return rename_unfiltered(c, to_move(a, c), d, entry(b, d), 0))
+STOKER_INTERPOSE(int, renameat2, (int c, Text a, int d, Text b, unsigned f), return rename_unfiltered(c, to_move(a, c), d, entry(b, d), f))
 STOKER_INTERPOSE(int, symlink, (Text t, Text p), return next(t, entry(p)))
 STOKER_INTERPOSE(int, symlinkat, (Text t, int d, Text p), return next(t, d, entry(p, d)))
 // A second name for the real file would let it be written.

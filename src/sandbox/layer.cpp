@@ -11,6 +11,8 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "sandbox/raw_renames.h"
+
 // Only system calls are made here, since the C library's names are our own functions.
 
 namespace stoker::sandbox {
@@ -23,9 +25,7 @@ constexpr unsigned kExchange = 2;
 // Can be neither made nor opened, so a change that cannot be layered fails.
 constexpr const char* kNowhere = "/dev/null/stoker";
 
-std::string_view up_to(std::string_view text, char mark) {
-  return {text.data(), std::min(text.find(mark), text.size())};
-}
+std::string_view up_to(std::string_view text, char mark) { return text.substr(0, text.find(mark)); }
 
 std::string_view from(std::string_view text, std::size_t at) {
   text.remove_prefix(std::min(at, text.size()));
@@ -71,6 +71,7 @@ bool read_stand_in(const char* path, Path& real) {
 }
 
 /// Calls `take(name)` for each entry.
+// NOLINTNEXTLINE(misc-no-recursion): by way of take_over_folders.
 void list(const char* folder, const auto& take) {
   const int fd = open_raw(folder, O_RDONLY | O_DIRECTORY);
   alignas(dirent64) std::array<char, 2048> block;
@@ -136,6 +137,8 @@ class Changes {
  private:
   bool mirror_folder(const struct stat& status) {
     if (syscall(SYS_mkdirat, AT_FDCWD, fresh_.c_str(), status.st_mode | S_IRWXU) != 0) return false;
+    // The job's umask is not for these.
+    syscall(SYS_fchmodat, AT_FDCWD, fresh_.c_str(), status.st_mode | S_IRWXU);
     const int folder = open_raw(fresh_.c_str(), O_RDONLY | O_DIRECTORY);
     Path target{kStandIn};
     target.append(from(real_.view(), 1));
@@ -152,7 +155,7 @@ class Changes {
 
   bool copy_file(const struct stat& status, bool with_content) {
     const int out = open_raw(fresh_.c_str(), O_WRONLY | O_CREAT | O_TRUNC, status.st_mode & 07777);
-    ssize_t sent = out < 0 ? -1 : 0;
+    ssize_t sent = syscall(SYS_fchmod, out, status.st_mode & 07777);
     if (with_content && out >= 0) {
       const int in = open_raw(real_.c_str(), O_RDONLY);
       while ((sent = sendfile(out, in, nullptr, 1 << 30)) > 0) {
@@ -167,11 +170,11 @@ class Changes {
 
   bool put_in_place(const char* path) {
     const char* const fresh = fresh_.c_str();
-    if (syscall(SYS_renameat2, AT_FDCWD, fresh, AT_FDCWD, path, kExchange) == 0)
+    if (rename_unfiltered(AT_FDCWD, fresh, AT_FDCWD, path, kExchange) == 0)
       return syscall(SYS_unlinkat, AT_FDCWD, fresh, 0) == 0;
     // NFS cannot exchange.
     syscall(SYS_unlinkat, AT_FDCWD, path, 0);
-    return syscall(SYS_renameat2, AT_FDCWD, fresh, AT_FDCWD, path, 0) == 0;
+    return rename_unfiltered(AT_FDCWD, fresh, AT_FDCWD, path, 0) == 0;
   }
 
   int lock_;
@@ -233,6 +236,8 @@ class Walk {
   Place enter(std::string_view name, bool follow) {
     const std::size_t parent = seen_->view().size();
     if (name == "..") {
+      if (struct stat status{}; !status_of(actual_->append("/").c_str(), status))
+        return Place::kMissing;
       link_.assign(seen_->view()).cut(parent == 0 ? 0 : seen_->view().rfind('/')).append("/");
       --links_;
       return go_on_from_link();

@@ -109,8 +109,8 @@ class PathWalk {
     analysed_->host().visit({from, now_}, [&](Interval part, PhaseKind kind, auto /*phase*/) {
       phases.emplace_back(part.begin, kind);
     });
-    for (auto phase = phases.rbegin(); phase != phases.rend(); ++phase)
-      go_back_to(phase->first, kPhaseNames[phase->second]);
+    std::ranges::reverse(phases);
+    for (const auto& [begin, kind] : phases) go_back_to(begin, kPhaseNames[kind]);
     if (after == waits_.begin()) return nullptr;
     const Work* const awaited = last_by(from);
     go_back_to(end_of(*awaited), "sync");

@@ -97,6 +97,14 @@ class FlameBuilder {
 
 }  // namespace
 
+std::string workers_title(const Rank& rank, std::uint32_t loader) {
+  const auto own = rank.loaders.find(loader);
+  if (own == rank.loaders.end()) return "Workers";
+  const auto site = rank.sites.find(own->second.site);
+  return fmt::format("Workers of {}{}", own->second.dataset.value_or("a loader"),
+                     site == rank.sites.end() ? "" : fmt::format(", line {}", site->second.line));
+}
+
 std::vector<FlameNode> flames_of(const analysis::AnalysedRank& analysed) {
   const Rank& rank = analysed.rank();
   IntervalSet time = analysed.steps().steady_time();
@@ -108,7 +116,7 @@ std::vector<FlameNode> flames_of(const analysis::AnalysedRank& analysed) {
     builder.add_functions("Training thread", thread.frames);
   }
   for (const auto& [loader, samples] : rank.worker_samples)
-    builder.add_samples(fmt::format("Workers of loader {}", loader), samples);
+    builder.add_samples(workers_title(rank, loader), samples);
   return std::move(builder).finish();
 }
 

@@ -20,4 +20,7 @@ struct FlameNode {
 /// of their stacks or, in a trace, from its Python functions. Slivers are left out.
 std::vector<FlameNode> flames_of(const analysis::AnalysedRank& analysed);
 
+/// "Workers of ImageFolder".
+std::string workers_title(const Rank& rank, std::uint32_t loader);
+
 }  // namespace stoker::timeline

@@ -9,6 +9,7 @@
 #include "analysis/gpu/kernel_names.h"
 #include "analysis/user_code.h"
 #include "timeline/critical_path.h"
+#include "timeline/flames.h"
 #include "timeline/tracks.h"
 
 namespace stoker::timeline {
@@ -60,7 +61,7 @@ class Arranger {
     for (const Thread& thread : rank_->threads)
       add_samples(thread_group(thread), thread.samples, true);
     for (const auto& [loader, samples] : rank_->worker_samples)
-      add_samples(fmt::format("Workers of loader {}", loader), samples, false);
+      add_samples(workers_title(*rank_, loader), samples, false);
     return std::move(layout_);
   }
 
@@ -133,6 +134,8 @@ class Arranger {
     if (track.thread != nullptr && kind != "phase") group = thread_group(*track.thread);
     if (kind == "sync") group = "Driver";
     if (kind == "call") call_bands_[track.thread] = layout_.bands.size() + 1;
+    if (kind == "call" && track.events.front().name.starts_with("hip"))
+      return open(std::move(group), "HIP calls", kind);
     open(std::move(group), std::string{std::ranges::find(kHeadings, kind, &Heading::kind)->name},
          kind);
   }
@@ -174,9 +177,11 @@ class Arranger {
     std::vector<std::pair<Interval, std::string>> runs;
     std::map<std::string, std::size_t> last_of;
     for (const StackSample& sample : samples) {
-      const std::vector<Site>& calls = user_code_.stack_of(sample.frame).calls;
-      if (calls.empty() || !analysed_->window().contains(sample.at)) continue;
-      const Site& site = calls.back();
+      const analysis::UserStack& stack = user_code_.stack_of(sample.frame);
+      // An idle worker shows the line of the parent that forked it.
+      const bool is_own = of_one_thread || stack.makes_batch;
+      if (stack.calls.empty() || !is_own || !analysed_->window().contains(sample.at)) continue;
+      const Site& site = stack.calls.back();
       std::string name = fmt::format("{} ({}:{})", site.function,
                                      site.file.substr(site.file.rfind('/') + 1), site.line);
       const auto [last, added] = last_of.try_emplace(name, runs.size());

@@ -47,6 +47,8 @@ class Proposer {
       add(own);
       add({{"threads", threads}});
     }
+    if (own.contains("workers") && own.contains("persistent_workers"))
+      add({{"workers", own.at("workers")}});
     add_alternatives(own.empty());
   }
 

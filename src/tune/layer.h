@@ -10,7 +10,8 @@ namespace stoker::tune {
 inline constexpr std::string_view kLayerLimits =
     "Trials write to a private copy of the file system, and experiment trackers are turned off. "
     "That does not cover what the job sends over a network (uploads, databases), what it runs in a "
-    "container or on another host, statically linked programs, or raw system calls.";
+    "container or on another host, statically linked programs, or files opened by raw system "
+    "calls.";
 
 /// Has `command` write into `layer`, which is new, in place of everything but `shared` and the
 /// caches of compilers and downloads, and keeps it from experiment trackers. Throws `Error` where

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <set>
 
 #include "base/text.h"
 #include "devices/kernel_files.h"
@@ -170,15 +171,20 @@ bool has_mlperf_logs(const std::filesystem::path& path) {
 std::vector<ScoredRun> read_runs(const std::vector<std::filesystem::path>& paths,
                                  const std::optional<Goal>& goal) {
   std::vector<ScoredRun> runs;
+  std::set<std::filesystem::path> seen;
   for (const std::filesystem::path& path : paths) {
     const std::vector<std::filesystem::path> logs = logs_in(path);
     for (const std::filesystem::path& one : logs.empty() ? compare::runs_at(path) : logs) {
+      if (!seen.insert(one.lexically_normal()).second) continue;
       if (wire::is_recording(one)) {
         runs.push_back(score_recording(one, goal));
         continue;
       }
       if (std::filesystem::is_directory(one))
         throw Error{one.string() + " holds no MLPerf log and no recording", "Check the path."};
+      if (goal)
+        throw Error{one.string() + " is no recording, and has its own target",
+                    "Leave --metric and --target out."};
       LogReader reader{one.string()};
       read_lines(one, [&](std::string_view line) {
         reader.add(line);

@@ -269,6 +269,14 @@ class Search {
                result_.best_goal_seconds);
     result_.recipe = best_->recipe;
     result_.advice = diagnosis_.findings;
+    for (diagnose::Finding& finding : result_.advice) {
+      const auto tried = std::ranges::find_if(result_.trials, [&](const Trial& trial) {
+        return trial.candidate.finding == finding.id && trial.candidate.predicted &&
+               trial.verdict != Verdict::kKept;
+      });
+      if (tried != result_.trials.end())
+        finding.fix += {" (Tried as it stands: {}.)", {tried->reason}};
+    }
     const Evidence& evidence = best_->runs.back()->evidence;
     for (const auto& [name, value] : best_->recipe.changes) {
       const auto site = evidence.applied.find(name);

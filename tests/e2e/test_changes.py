@@ -21,9 +21,24 @@ def printed(tmp_path, changes, text):
     return json.loads(done.stdout)
 
 
-def test_persistent_workers_keep_the_shuffle(tmp_path):
-    job = [PYTHON, JOBS / "tunable.py", 4, "quick", "has-worker"]
+def test_persistent_workers_keep_the_shuffle_and_see_the_data_set_change(tmp_path):
+    job = [PYTHON, JOBS / "tunable.py", 4, "quick", "has-worker", "curriculum"]
     assert apply(tmp_path, "persistent_workers = true", *job).stdout == execute(*job).stdout != ""
+
+
+def test_persistent_workers_keep_the_shuffle_of_a_loader_made_from_another(tmp_path):
+    text = """
+        from torch.utils.data import DataLoader
+        torch.manual_seed(0)
+        first = DataLoader(range(9), 9, shuffle=True, num_workers=1)
+        second = DataLoader(first.dataset, batch_sampler=first.batch_sampler, num_workers=1,
+                            persistent_workers=first.persistent_workers)
+        say([batch.tolist() for _ in range(3) for batch in second], second.persistent_workers)
+    """
+    assert printed(tmp_path, "persistent_workers = true", text) == [
+        printed(tmp_path, "", text)[0],
+        True,
+    ]
 
 
 def test_loaders_get_their_arguments_within_the_scope(tmp_path):
@@ -32,7 +47,7 @@ def test_loaders_get_their_arguments_within_the_scope(tmp_path):
     text = """
         from torch.utils.data import DataLoader
         class Stream(torch.utils.data.IterableDataset): __iter__ = None
-        loaders = [DataLoader([0] * 9, 2), DataLoader([0], 3), DataLoader((0,), 2), DataLoader(Stream(), 2)]
+        loaders = [DataLoader(*one) for one in [([0] * 9, 2), ([0], 3), ((0,), 2), (Stream(), 2)]]
         rows = [(one.batch_size, one.num_workers, one.prefetch_factor) for one in loaders]
         say(rows, sum(1 for _ in loaders[0] for _ in loaders[0]))
     """
@@ -49,13 +64,15 @@ def test_settings_of_the_process(tmp_path):
     text = """
         import gc
         torch.set_num_threads(9)
-        torch.distributed.init_process_group("gloo", store=torch.distributed.HashStore(), rank=0, world_size=1)
+        store = torch.distributed.HashStore()
+        torch.distributed.init_process_group("gloo", store=store, rank=0, world_size=1)
         model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 1))
         frozen = gc.get_freeze_count()
         model(torch.ones(2)).backward()
         torch.cuda.memory.is_initialized = torch._C._cuda_emptyCache = lambda: 1 / 0
         torch.cuda.empty_cache()
-        say(torch.get_num_threads(), model.bucket_bytes_cap >> 20, gc.get_freeze_count() > frozen + 999,
+        say(torch.get_num_threads(), model.bucket_bytes_cap >> 20,
+            gc.get_freeze_count() > frozen + 999,
             torch.backends.cuda.matmul.allow_tf32, torch.backends.cudnn.benchmark,
             os.environ["PYTORCH_CUDA_ALLOC_CONF"])
     """

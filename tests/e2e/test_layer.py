@@ -25,7 +25,7 @@ def state_of(folder):
     }
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(9), 30, 35, 38, 49, 144])
 def test_a_job_sees_what_it_would_see_and_changes_nothing(tmp_path, seed):
     work = tmp_path / "work"
     for name in ["a", "b", "runs/1/a", "runs/2/a", "runs/b"]:
@@ -71,6 +71,17 @@ def test_links_sockets_databases_and_temporary_files_work_and_caches_are_shared(
     assert elsewhere.read_text() == "kept"
     assert [path.name for path in (tmp_path / "work").iterdir()] == ["link"]
     assert (tmp_path / "cache/weights").read_text() == "downloaded"
+
+
+def test_safetensors_saves_although_it_renames_by_a_raw_system_call(tmp_path):
+    kept = script(tmp_path, "kept", "work/model.safetensors")
+    text = """
+        import numpy, safetensors.numpy as files
+        files.save_file({"weights": numpy.ones(2)}, "model.safetensors")
+        print(files.load_file("model.safetensors")["weights"])
+    """
+    assert trial(tmp_path, PYTHON, script(tmp_path, text))[1] == "[1. 1.]\n"
+    assert kept.read_text() == "kept" and list(kept.parent.iterdir()) == [kept]
 
 
 def test_a_trial_that_hangs_is_a_result_and_leaves_no_process(tmp_path):

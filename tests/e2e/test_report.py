@@ -144,7 +144,7 @@ def test_what_is_drawn_is_where_its_event_is(page, tmp_path):
     wait_until(lambda: page.evaluate(colour, [GUTTER + 0.39 * width, phases_y]) == orange)
     assert page.evaluate(colour, [GUTTER + 0.41 * width, phases_y]) != orange
     page.locator(".lanes canvas").click(position={"x": GUTTER + 0.2 * width, "y": phases_y})
-    expect(page.locator(".inspector")).to_contain_text("dataDuration400 µsStart0.005000 s")
+    expect(page.locator(".inspector")).to_contain_text("dataDuration400 µsStart5.000 ms")
     press(page, "0")
     red, green, blue, _ = page.evaluate(colour, [GUTTER + 0.7 * width, phases_y])
     assert red > green > blue + 40
@@ -203,6 +203,14 @@ def test_each_kind_of_input_fits_a_narrow_window(page, tmp_path, name):
     expect(page.locator(".lanes canvas")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 800
     assert not re.search("NaN|undefined|Infinity", page.locator("main").inner_text())
+
+
+@needs_shared
+def test_a_straggler_is_shown_beside_a_rank_that_waits(page, tmp_path):
+    open_report(page, tmp_path, SHARED / "traces/kineto/dlrm-8xv100")
+    page.locator("[data-finding=straggler] > button").click()
+    expect(page.locator(".inspector")).to_contain_text("Rank 7, Training loop")
+    expect(page).to_have_url(re.compile("7ro_.*6ro"))
 
 
 def test_tables_sort_and_search(page, tmp_path):

@@ -40,7 +40,7 @@ def test_a_real_sweep_has_ok_oom_and_nan_cells(tmp_path):
         import torch
         model = torch.nn.Linear(4, 4, bias=False)
         optimizer = torch.optim.SGD(model.parameters(), lr=0)
-        for step, batch in enumerate(torch.utils.data.DataLoader(range(10**9), batch_size=2)):
+        for step, batch in enumerate(torch.utils.data.DataLoader(range(10**9), batch_size=4)):
             activations = torch.ones(len(batch), 2**18)
             model(torch.full((len(batch), 4), 1e6 if step > 20 else 1.0)).mean().backward()
             optimizer.step()

@@ -30,6 +30,7 @@ def trials_with(answer, name):
     return [trial for trial in answer["trials"] if name in trial["changes"]]
 
 
+@pytest.mark.slow
 def test_a_fix_is_proven_and_applied_and_the_jobs_files_stay_as_they_were(tmp_path):
     torch.save(torch.nn.Linear(8, 1).state_dict(), tmp_path / "last.pt")
     (tmp_path / "train.log").write_text("an earlier run\n")
@@ -51,6 +52,7 @@ def test_a_fix_is_proven_and_applied_and_the_jobs_files_stay_as_they_were(tmp_pa
     assert applied.stdout == bare.stdout != "" and "applying workers=" in applied.stderr
 
 
+@pytest.mark.slow
 def test_other_random_draws_are_named_and_not_taken_for_corruption(tmp_path):
     answer = tune(tmp_path, PYTHON, JOB, 3, "augments")
     assert "workers" in answer["best"]["changes"]
@@ -58,6 +60,7 @@ def test_other_random_draws_are_named_and_not_taken_for_corruption(tmp_path):
     assert any("random draws differ" in note for note in answer["notes"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("trait", "verdict", "reason"),
     [("own-generator", "unsafe", "draws repeat"), ("breaks", "failed", "cannot be shared")],
@@ -70,6 +73,7 @@ def test_workers_that_spoil_the_job_are_never_kept(tmp_path, trait, verdict, rea
     assert "data-wait" in [advice["id"] for advice in answer["advice"]]
 
 
+@pytest.mark.slow
 def test_under_torchrun_a_long_job_is_stopped_and_ctrl_c_reports_what_is_known(tmp_path):
     marker = str(tmp_path / "mark")
     job = [*TORCHRUN, str(JOB), "1000000", marker]

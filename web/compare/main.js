@@ -6,7 +6,7 @@ import { figures, note, shell, warningList } from "stoker/lib/shell.js";
 import { table } from "stoker/lib/table.js";
 
 /** @typedef {{name: string, before_us: number | null, after_us: number | null}} Move */
-/** @typedef {{samples_per_second: number | null, runs: {path: string, time_us: number}[]}} Side */
+/** @typedef {{samples_per_second: number | null, step_us: number | null, runs: {path: string, time_us: number}[]}} Side */
 
 const data = pageData();
 /** @type {[string, Side][]} */
@@ -53,7 +53,7 @@ function bars(moves) {
   const entries = /** @type {const} */ (["before_us", "after_us"]).map((key) =>
     moves.map((move) => ({
       name: move.name,
-      tone: move.name === "idle" ? "checkpoint" : move.name,
+      tone: { idle: "other", copies: "memory" }[move.name] ?? move.name,
       idle: move.name === "idle",
       value: move[key] ?? 0,
     })),
@@ -80,7 +80,9 @@ add(
             number(side.samples_per_second),
             `samples/s ${name}, ${counted(side.runs.length, "run")}`,
           ]
-        : [counted(side.runs.length, "run"), name],
+        : side.step_us
+          ? [micros(side.step_us), `a step ${name}, ${counted(side.runs.length, "run")}`]
+          : [counted(side.runs.length, "run"), name],
     ),
   ),
   responsive(interval),
@@ -103,7 +105,9 @@ for (const [key, title] of Object.entries({
   add(
     key,
     title,
-    note(`${key === "findings" ? "Time lost" : "Time"} ${scope}.`),
+    note(
+      `${key === "findings" ? "The time that each is about, which other work may overlap," : "Time"} ${scope}.`,
+    ),
     (key === "phases" || key === "gpu") && bars(data[key]),
     table(["name", "before_us", "after_us", "change_us"], rows),
   );
@@ -115,7 +119,11 @@ add(
   table(
     ["side", "path", each],
     sides.flatMap(([side, { runs }]) =>
-      runs.map((run) => ({ side, path: run.path, [each]: run.time_us })),
+      runs.map((run) => ({
+        side,
+        path: run.path.replace(/^.{2,}(.{39})$/, "…$1"),
+        [each]: run.time_us,
+      })),
     ),
   ),
 );

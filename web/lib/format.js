@@ -77,7 +77,7 @@ export function byKey(value, key) {
   if (value === null || value === undefined) return "unknown";
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value !== "number") return String(value);
-  if (key.endsWith("_us")) return micros(value);
+  if (key.endsWith("_us")) return (key === "change_us" && value > 0 ? "+" : "") + micros(value);
   if (key.endsWith("_percent")) return `${value.toFixed(1)}%`;
   if (key.endsWith("flop_per_second")) return amount(value, "FLOP/s");
   if (key.endsWith("bytes_per_second")) return amount(value, "B/s");

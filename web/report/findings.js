@@ -51,13 +51,17 @@ export function findings(answer, show) {
         h("p", {}, h("b", {}, "Fix: "), finding.fix),
         h("details", { open: place === 0 }, h("summary", {}, "Measured"), evidence.map(note)),
       ),
-      spot && show && h("button", { onclick: () => show(spot) }, "Show me"),
+      spot && show && h("button", { onclick: () => show({ ...spot, finding }) }, "Show me"),
     );
   });
   const together = answer.plan.length > 1 ? answer.plan.at(-1)?.predicted : null;
+  const later = answer.plan.filter(
+    ({ id }) => !answer.findings.some((finding) => finding.id === id),
+  );
   return [
     answer.page.next && h("p", { class: "next" }, h("b", {}, "Next: "), answer.page.next),
     cards.length > 0 && h("ol", { class: "findings" }, cards),
+    ...later.map(({ id, fix }) => h("p", {}, h("b", {}, `Then ${id}: `), fix)),
     together &&
       note(
         `Predicted for ${answer.plan.map((step) => step.id).join(", ")} together: ` +

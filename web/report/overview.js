@@ -60,6 +60,7 @@ export function overview(answer) {
   const steps = ranks.toSorted((a, b) => b.steps.count - a.steps.count)[0]?.steps;
   const distinct = [...new Map(ranks.map((rank) => [rank.rank, rank])).values()];
   const gpus = distinct.flatMap((rank) => rank.gpus.map((gpu) => gpu.name ?? "GPU"));
+  const taken = Math.max(0, ...ranks.map((rank) => rank.machine?.cores_taken ?? 0));
   const world = ranks[0]?.world_size ?? 0;
   return [
     h("h1", {}, answer.verdict),
@@ -75,6 +76,7 @@ export function overview(answer) {
         counted(gpus.length, "GPU"),
         [...new Set(gpus)].join(", ").replace(/^GPU$/, "model unknown"),
       ],
+      taken >= 0.5 && [number(taken), "cores taken by other processes"],
       cost && [number(cost.total), cost.idle === null ? "cost" : `cost, ${number(cost.idle)} idle`],
       energy && [`${number(energy.watts)} W`, "GPU power"],
     ]),

@@ -9,6 +9,7 @@ export interface Span {
 export interface Spot extends Span {
   rank: number;
   band: string;
+  finding?: Finding;
 }
 
 export interface Prediction {
@@ -36,6 +37,7 @@ export interface Rank {
   world_size: number | null;
   steps: { count: number; median_us: number | null; p95_us: number | null };
   gpus: { name: string | null }[];
+  machine: { cores_taken: number | null } | null;
   windows: { steps: number } | null;
 }
 
@@ -49,7 +51,7 @@ export interface Answer {
   warnings: { message: string }[];
   ranks: Rank[];
   findings: Finding[];
-  plan: { id: string; predicted: Prediction }[];
+  plan: { id: string; fix: string; predicted: Prediction }[];
   cost: { total: number; idle: number | null } | null;
   energy: { watts: number } | null;
   views: Record<string, Record<string, any>[]>;

@@ -23,6 +23,7 @@ from .support import around, took_effect
 
 NAMES = ("background_saves",)
 
+_cuda: Any = torch.cuda
 _PATH_EVENTS = frozenset(
     [
         "open",
@@ -103,7 +104,7 @@ def _write_whole(path: str, write: Write) -> None:
 
 def _snapshot(save: Callable[..., None], state: Any, options: dict[str, Any]) -> Write:
     # A copy would take GPU memory, and one moved to the host would load there.
-    if not torch.cuda.is_initialized():
+    if not _cuda.is_initialized():
         with contextlib.suppress(RuntimeError, TypeError):  # As for a tensor that is no leaf.
             held = copy.deepcopy(state)
             return lambda file: save(held, file, **options)

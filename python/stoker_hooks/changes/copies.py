@@ -1,4 +1,4 @@
-"""Copies to the GPU that do not block. One back to the host has to, or it would be read unwritten."""
+"""Copies to the GPU that do not block. One to the host must, or it is read unwritten."""
 
 from __future__ import annotations
 

@@ -54,7 +54,7 @@ class _Scaler:
     def step(
         self, original: Callable[..., Any], optimizer: Any, /, *args: Any, **kwargs: Any
     ) -> Any:
-        if not self.in_use:
+        if isinstance(optimizer, torch.optim.LBFGS):  # It calls its closure many times.
             return original(optimizer, *args, **kwargs)
         # Lightning runs backward in a closure, which has to come before the check.
         closure = args[0] if args else kwargs.get("closure")
@@ -62,6 +62,8 @@ class _Scaler:
             with torch.enable_grad():
                 loss = closure()
             args, kwargs = (), {"closure": lambda: loss}
+        if not self.in_use:
+            return original(optimizer, *args, **kwargs)
         gradients = [one.grad for one in _parameters(optimizer) if one.grad is not None]
         self.updates += 1
         if gradients and not torch.stack([one.sum() for one in gradients]).sum().isfinite():

@@ -48,7 +48,9 @@ def reachable_from(*roots: Any) -> list[Any]:
     seen = set(map(id, found))
     level = list(roots)
     for _ in range(_DEEPEST):
-        level = [one for one in level[:_MOST_SEEN] if id(one) not in seen and not seen.add(id(one))]  # type: ignore[func-returns-value]
+        fresh = {id(one): one for one in level[:_MOST_SEEN] if id(one) not in seen}
+        seen.update(fresh)
+        level = list(fresh.values())
         found += filter(_is_generator, level)
         level = [member for one in level if not _is_generator(one) for member in _members(one)]
     return found

@@ -22,6 +22,7 @@ from ..session import session
 from ..wrapper_importlib_bootstrap import patch
 from . import fingerprints
 
+_cuda: Any = torch.cuda
 _MOST_LOSSES = 20_000
 # How many times its time a trial may take to reach its second epoch, or its least turns.
 _PATIENCE = 3
@@ -72,7 +73,7 @@ class _Trial:
 
     def _stop(self) -> None:
         """It does not exit, since whatever follows in the user's command must not run."""
-        if torch.cuda.is_initialized():
+        if _cuda.is_initialized():
             torch.cuda.synchronize()
         session.close()
         self.leave_notes(stopped=True)
@@ -82,7 +83,7 @@ class _Trial:
     def leave_notes(self, stopped: bool = False) -> None:
         if not self.turns and not support.refused:
             return
-        gpu = torch.cuda.get_device_properties(None) if torch.cuda.is_initialized() else None
+        gpu = torch.cuda.get_device_properties(None) if _cuda.is_initialized() else None
         losses = [loss.item() for loss in self.losses]
         notes = {
             "rank": fingerprints.rank(),

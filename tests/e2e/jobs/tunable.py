@@ -15,6 +15,7 @@ epochs, traits = int(sys.argv[1]), sys.argv[2:]
 class Samples(torch.utils.data.Dataset):
     def __init__(self):
         self.rows = torch.randn(96, 8)
+        self.epoch = 0
         self.own = np.random.default_rng(0)
 
     def __len__(self):
@@ -24,7 +25,7 @@ class Samples(torch.utils.data.Dataset):
         time.sleep(0 if "quick" in traits else 0.005)
         if "breaks" in traits and torch.utils.data.get_worker_info():
             raise OSError("this connection cannot be shared")
-        noise = torch.rand(()).item() if "augments" in traits else 0
+        noise = torch.rand(()).item() if "augments" in traits else self.epoch
         return self.rows[index] + (self.own.random() if "own-generator" in traits else noise) / 100
 
 
@@ -41,6 +42,7 @@ optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
 if "saves" in traits:
     model.load_state_dict(torch.load("last.pt"))
 for epoch in range(epochs):
+    samples.epoch = epoch // 2 if "curriculum" in traits else 0
     for batch in loader:
         loss = (model(batch) - batch[:, :1]).square().mean()
         optimizer.zero_grad()

@@ -15,16 +15,22 @@ export const titleOf = ({ text, band }) =>
 /**
  * @param {Detail} detail
  * @param {Pick} pick
+ * @param {string} rank Its name.
  * @param {(pick: Pick) => unknown} reveal
  */
-export function aboutEvent(detail, pick, reveal) {
+export function aboutEvent(detail, pick, rank, reveal) {
   const event = eventOf(detail, pick);
   const launch = launchOf(detail, pick);
   const work = workOf(detail, pick);
   const facts = [
     ["Duration", duration(event.end - event.begin)],
-    ["Start", `${(event.begin / 1e9).toFixed(6)} s`],
-    ["Track", `${event.band.group}, ${event.band.name}`],
+    [
+      "Start",
+      event.begin < 1e9
+        ? `${(event.begin / 1e6).toFixed(3)} ms`
+        : `${(event.begin / 1e9).toFixed(6)} s`,
+    ],
+    ["Track", `${rank}, ${event.band.group}, ${event.band.name}`],
     ...event.facts
       .split("\n")
       .filter(Boolean)

@@ -31,6 +31,13 @@ function groupsOf({ bands }) {
     .filter(({ members }) => members.length > 0);
 }
 
+/** @param {Detail} detail @param {number} rank */
+export function foldsOfThreads(detail, rank) {
+  return groupsOf(detail).flatMap(({ title }, group) =>
+    /^(Training loop|GPU)/.test(title) ? [] : `${rank}g${group}`,
+  );
+}
+
 /** The keys of the folds that hide an event. @param {Detail} detail @param {Pick} pick */
 export function foldsOver(detail, { rank, band, row }) {
   const group = groupsOf(detail).findIndex(({ members }) => members.includes(band));

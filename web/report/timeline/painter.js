@@ -21,6 +21,7 @@ const contextOf = (canvas) => /** @type {CanvasRenderingContext2D} */ (canvas.ge
 export class Painter {
   palette = new Palette();
   #strips = document.createElement("canvas");
+  #image = new ImageData(1, 1);
   #raster = new Raster(1);
   #width = 0;
   #height = 0;
@@ -98,7 +99,11 @@ export class Painter {
     const width = this.#width - GUTTER;
     if (lanes.length === 0) return;
     if (this.#raster.width !== width) this.#raster = new Raster(width);
-    const image = new ImageData(width, lanes.length);
+    if (this.#image.width !== width || this.#image.height < lanes.length) {
+      this.#image = new ImageData(width, lanes.length + 16);
+      [this.#strips.width, this.#strips.height] = [width, this.#image.height];
+    }
+    const image = this.#image;
     const drawn = lanes.map((lane, place) => {
       const { detail, row } = this.timeline.rowOf(lane);
       const colours = this.palette.pixelsOf(detail);
@@ -108,9 +113,6 @@ export class Painter {
         this.#raster.highlight(line, row, matches.rows.get(row)?.indices ?? [], colours, view);
       return { detail, row, colours, wide, line };
     });
-    if (this.#strips.width !== width || this.#strips.height < lanes.length) {
-      [this.#strips.width, this.#strips.height] = [width, lanes.length + 16];
-    }
     contextOf(this.#strips).putImageData(image, 0, 0);
     context.font = `11px ${this.palette.css("mono")}`;
     const letter = context.measureText("m").width;
@@ -155,7 +157,12 @@ export class Painter {
     context.fillStyle = this.palette.css("range");
     context.fill();
     context.font = `10px ${FONT}`;
-    this.#text("ink", `up to ${inUnit(most, unit)}`, GUTTER + 4, this.#top(lane) + 9);
+    this.#text(
+      "ink",
+      `${lane.title}: up to ${inUnit(most, unit)}`,
+      GUTTER + 4,
+      this.#top(lane) + 9,
+    );
   }
 
   /** Shades the times whose events the file or the recording lacks. @param {number} rank @param {Detail} detail */

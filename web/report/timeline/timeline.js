@@ -7,7 +7,7 @@ import { canLoad, load } from "stoker/report/detail.js";
 import { rankName } from "stoker/report/overview.js";
 import { HELP, listen } from "stoker/report/timeline/input.js";
 import { aboutEvent, aboutRange } from "stoker/report/timeline/inspector.js";
-import { foldsOver, RULER, stackLanes } from "stoker/report/timeline/lanes.js";
+import { foldsOfThreads, foldsOver, RULER, stackLanes } from "stoker/report/timeline/lanes.js";
 import { Painter } from "stoker/report/timeline/painter.js";
 import { Palette } from "stoker/report/timeline/palette.js";
 import { eventAtSpot, eventNear, eventOf, launchOf, workOf } from "stoker/report/timeline/rows.js";
@@ -200,7 +200,7 @@ export class Timeline {
     fill(
       this.#inspector,
       detail
-        ? aboutEvent(detail, pick, (other) => this.#reveal(other))
+        ? aboutEvent(detail, pick, rankName(this.answer, pick.rank), (other) => this.#reveal(other))
         : range && aboutRange(this.answer, this.details, range),
     );
   }
@@ -274,14 +274,25 @@ export class Timeline {
   async show(spot) {
     await this.start();
     const detail = await this.#open(spot.rank);
+    if (spot.finding?.id === "straggler") await this.#setBesideAnother(spot.rank);
     this.#arrange();
     this.view.fit(spot, spot.band === "step" ? 0.1 : 1);
     this.scroller.scrollTop =
-      (this.lanes.find((lane) => lane.rank === spot.rank)?.top ?? 0) - RULER;
+      (this.lanes.find((lane) => lane.rank >= spot.rank - 1)?.top ?? 0) - RULER;
     const pick = eventAtSpot(detail, spot);
     if (pick) this.#reveal(pick, false);
     else this.select(null, { begin: spot.begin, end: spot.end });
+    if (spot.finding) this.#inspector.prepend(note(`${spot.finding.title}: at its worst, here.`));
     this.comeIntoView();
+  }
+
+  /** Opens a rank that waits for this one, and folds both to their loops and GPUs. @param {number} rank */
+  async #setBesideAnother(rank) {
+    const near = [rank + 1, rank - 1, ...this.answer.page.held];
+    const other = near.find((one) => one !== rank && canLoad(this.answer, one));
+    for (const own of other === undefined ? [] : [rank, other]) {
+      for (const key of foldsOfThreads(await this.#open(own), own)) this.view.folds.set(key, false);
+    }
   }
 
   /** @param {number} rank @param {number} step */
