@@ -208,6 +208,14 @@ class Screen : Page {
   Detail detail_;
 };
 
+/// A path to copy is never broken, so the terminal may wrap it.
+std::size_t rows_of(std::string_view text, std::size_t width) {
+  std::size_t rows = 0;
+  for (; !text.empty(); text = after(text, "\n"))
+    rows += std::max<std::size_t>(1, (width_of(before(text, "\n")) + width - 1) / width);
+  return rows;
+}
+
 }  // namespace
 
 std::string explanation(const replay::ReplayedRun& run, const diagnose::Diagnosis& diagnosis,
@@ -216,7 +224,7 @@ std::string explanation(const replay::ReplayedRun& run, const diagnose::Diagnosi
   for (const Detail detail : kEvery<Detail>) {
     text = Screen{run, style, detail}.draw(diagnosis);
     // The shell's prompt takes a row.
-    if (!style.rows || std::cmp_less(std::ranges::count(text, '\n'), *style.rows)) break;
+    if (!style.rows || rows_of(text, style.width) < *style.rows) break;
   }
   return text;
 }
