@@ -23,7 +23,7 @@ install: .venv/dev.stamp
 	@echo "Building stoker. The first time takes a few minutes."
 	@$(PIP) install --quiet --no-build-isolation --no-deps --force-reinstall . \
 	  -Cbuild-dir=build/release -Cbuild.targets=stoker -Cbuild.targets=stoker_recorder \
-	  -Cbuild.targets=stoker_sandbox \
+	  -Cbuild.targets=stoker_sandbox -Cbuild.targets=stoker_fence \
 	  -Ccmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON -Ccmake.define.STOKER_TESTS=ON \
 	  -Ccmake.define.STOKER_LIBRARY_DIR="$(CURDIR)/build/libraries"
 
@@ -79,7 +79,7 @@ format: .venv/lint.stamp build/web-tools/stamp
 	$(IN_WEB) biome check --write --colors=off
 
 bench: install .venv/bench.stamp build/hta/stamp
-	cmake --build build/release --target peak_memory bare_pass native_events
+	cmake --build build/release --target peak_memory bare_pass native_events fakes
 	.venv/bin/python bench/recording_overhead.py
 	.venv/bin/python bench/analysis_speed.py
 	.venv/bin/python bench/hta_differences.py
@@ -88,6 +88,7 @@ bench: install .venv/bench.stamp build/hta/stamp
 	.venv/bin/python bench/report_speed.py
 	.venv/bin/python bench/comparison_errors.py
 	.venv/bin/python bench/tuning.py
+	.venv/bin/python bench/watching_cost.py
 
 # Needs Clang 16 or later with its libFuzzer. What it finds is left in build/fuzz/found/.
 FUZZ_CXX ?= clang++

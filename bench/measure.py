@@ -63,6 +63,10 @@ def begin(title: str) -> None:
     if not SHARED.is_dir():
         print(f"{title}: skipped, as the public traces and workloads in ../shared are absent")
         sys.exit(0)
+    heading(title)
+
+
+def heading(title: str) -> None:
     models = [
         line for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line
     ]

@@ -35,4 +35,5 @@ function(stoker_carry_libraries)
   endforeach()
 endfunction()
 
-stoker_carry_libraries(simdjson::simdjson fmt::fmt isal::isal zstd::zstd sqlite3::sqlite3)
+stoker_carry_libraries(simdjson::simdjson fmt::fmt isal::isal zstd::zstd sqlite3::sqlite3
+                       pugixml::pugixml)

@@ -1,15 +1,13 @@
 #include "changes/recipe.h"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <array>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "base/error.h"
-#include "base/files.h"
 #include "base/near_miss.h"
+#include "base/settings_file.h"
 #include "base/utf8.h"
 #include "changes/change.h"
 
@@ -17,7 +15,6 @@ namespace stoker::changes {
 namespace {
 
 constexpr std::int64_t kRecipeFormat = 1;
-constexpr std::size_t kLargestRecipe = 1 << 20;
 
 constexpr std::array kSettings{
     Setting{"workers", Level::kExact, "DataLoader(..., num_workers={})", kMostWorkers},
@@ -52,51 +49,39 @@ constexpr std::array kSettings{
 
 class RecipeReader {
  public:
-  explicit RecipeReader(std::string file) : file_(std::move(file)) {}
-
   Recipe read(const toml::table& top) && {
     for (const auto& [key, node] : top) {
-      const std::string name = name_of(key);
+      const std::string name = setting_name(key.str());
       if (name == "format" && node.value<std::int64_t>() != kRecipeFormat)
-        throw fault(node, "this format is of a later stoker", "Update stoker, or tune again.");
+        throw fault_at(node, "this format is of a later stoker", "Update stoker, or tune again.");
       if (name == "format") continue;
       if (!is_one_of(name, {"changes", "scope"}) || !node.is_table()) {
-        throw fault(node, fmt::format("{} is not a part of a recipe", key.str()),
-                    node.is_table() ? suggestion(name, {"changes", "scope"})
-                                    : "Changes go below a line with [changes].");
+        throw fault_at(node, fmt::format("{} is not a part of a recipe", key.str()),
+                       node.is_table() ? suggestion(name, {"changes", "scope"})
+                                       : "Changes go below a line with [changes].");
       }
       for (const auto& [inner, value] : *node.as_table())
-        name == "changes" ? read_change(name_of(inner), value) : read_scope(name_of(inner), value);
+        name == "changes" ? read_change(setting_name(inner.str()), value)
+                          : read_scope(setting_name(inner.str()), value);
     }
     return std::move(recipe_);
   }
 
  private:
-  static std::string name_of(const toml::key& key) {
-    std::string name = ascii_lower(key.str());
-    std::ranges::replace(name, '-', '_');
-    return name;
-  }
-
-  [[nodiscard]] Error fault(const toml::node& node, const std::string& cause,
-                            const std::string& action) const {
-    return {fmt::format("{}, line {}: {}", file_, node.source().begin.line, cause), action};
-  }
-
   [[nodiscard]] std::int64_t count_of(const std::string& name, const toml::node& node,
                                       std::int64_t most) const {
     const std::int64_t least = name == "workers" ? 0 : 1;
     const std::int64_t count = node.is_number() ? node.value_or(std::int64_t{-1}) : -1;
     if (count >= least && count <= most) return count;
-    throw fault(node, name + " takes a whole number",
-                fmt::format("Give one from {} to {}, without quotes.", least, most));
+    throw fault_at(node, name + " takes a whole number",
+                   fmt::format("Give one from {} to {}, without quotes.", least, most));
   }
 
   void read_change(const std::string& name, const toml::node& node) {
     if (std::ranges::count(kSettings, name, &Setting::name) == 0) {
       std::vector<std::string_view> names;
       std::ranges::transform(kSettings, std::back_inserter(names), &Setting::name);
-      throw fault(node, "there is no change " + name, suggestion(name, names));
+      throw fault_at(node, "there is no change " + name, suggestion(name, names));
     }
     const Setting& setting = setting_named(name);
     if (setting.most > 0) {
@@ -104,11 +89,11 @@ class RecipeReader {
     } else if (!setting.words.empty()) {
       const std::string word = ascii_lower(node.value_or(std::string_view{"?"}));
       if (!contains(fmt::format(" {} ", setting.words), " " + word + " ") || contains(word, " "))
-        throw fault(node, name + " has no such value",
-                    fmt::format("It can be: {}.", setting.words));
+        throw fault_at(node, name + " has no such value",
+                       fmt::format("It can be: {}.", setting.words));
       recipe_.changes[name] = word;
     } else if (!node.is_boolean()) {
-      throw fault(node, name + " is true or false", "Write it in lower case, without quotes.");
+      throw fault_at(node, name + " is true or false", "Write it in lower case, without quotes.");
     } else if (node.value_or(false)) {
       recipe_.changes[name] = true;
     }
@@ -118,16 +103,16 @@ class RecipeReader {
     if (name == "batch_was") {
       recipe_.batch_was = count_of(name, node, setting_named("batch").most);
     } else if (name != "datasets") {
-      throw fault(node, "there is no scope " + name, suggestion(name, {"datasets", "batch_was"}));
+      throw fault_at(node, "there is no scope " + name,
+                     suggestion(name, {"datasets", "batch_was"}));
     } else if (const toml::array* const list = node.as_array();
                list != nullptr && (list->empty() || list->is_homogeneous<std::string>())) {
       for (const toml::node& one : *list) recipe_.datasets.emplace_back(one.value_or(""));
     } else {
-      throw fault(node, "datasets is a list of class names", "Write it like [\"ImageFolder\"].");
+      throw fault_at(node, "datasets is a list of class names", "Write it like [\"ImageFolder\"].");
     }
   }
 
-  std::string file_;
   Recipe recipe_;
 };
 
@@ -146,13 +131,8 @@ Level level_of(const Settings& settings) {
 }
 
 Recipe read_recipe(const std::filesystem::path& file) {
-  try {
-    return RecipeReader{file.string()}.read(toml::parse(read_whole(file, kLargestRecipe)));
-  } catch (const toml::parse_error& error) {
-    throw Error{fmt::format("{}, line {}: {}", file.string(), error.source().begin.line,
-                            error.description()),
-                "A recipe is TOML in UTF-8, with lines such as: workers = 4"};
-  }
+  return RecipeReader{}.read(
+      read_settings(file, "A recipe is TOML in UTF-8, with lines such as: workers = 4"));
 }
 
 std::string recipe_text(const Recipe& recipe) {

@@ -17,14 +17,20 @@ using Action = std::function<int(const Words& job)>;
 inline constexpr int kGateFailed = 1;
 
 Action add_analyze(CLI::App& command);
+Action add_cancel(CLI::App& command);
 Action add_compare(CLI::App& command);
 Action add_doctor(CLI::App& command);
 Action add_explain(CLI::App& command);
 Action add_export(CLI::App& command);
+Action add_queue(CLI::App& command);
 Action add_report(CLI::App& command);
 Action add_run(CLI::App& command);
 Action add_score(CLI::App& command);
+Action add_serve(CLI::App& command);
+Action add_submit(CLI::App& command);
 Action add_sweep(CLI::App& command);
+Action add_top(CLI::App& command);
 Action add_tune(CLI::App& command);
+Action add_usage(CLI::App& command);
 
 }  // namespace stoker::cli

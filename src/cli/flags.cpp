@@ -1,6 +1,7 @@
 #include "cli/flags.h"
 
 #include "base/files.h"
+#include "base/quantities.h"
 #include "base/text.h"
 #include "import/files/discover.h"
 
@@ -58,8 +59,20 @@ void add_selection(CLI::App& command, InputFlags& flags) {
 void add_price(CLI::App& command, std::optional<std::string>& price) {
   command
       .add_option("--price", price,
-                  "What one GPU costs for an hour: shows what the run and its idle time cost")
+                  "What one GPU costs for an hour: shows what the time and its idle part cost")
       ->type_name("PER_GPU_HOUR");
+}
+
+void add_interval(CLI::App& command, std::string& interval) {
+  command.add_option("--interval", interval, "From one sample to the next (default: 1s)")
+      ->type_name("TIME");
+}
+
+Duration interval_of(const std::string& typed) {
+  const Duration interval = parse_duration(typed, "--interval");
+  if (interval < std::chrono::milliseconds{50} || interval > std::chrono::hours{1})
+    throw Error{"--interval " + typed + " is out of range", "Give one from 0.05s to 1h."};
+  return interval;
 }
 
 void add_json(CLI::App& command, bool& json) {

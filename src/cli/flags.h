@@ -38,6 +38,9 @@ void add_input(CLI::App& command, InputFlags& flags);
 /// Only --ranks and --steps.
 void add_selection(CLI::App& command, InputFlags& flags);
 void add_price(CLI::App& command, std::optional<std::string>& price);
+/// How often the GPUs are sampled.
+void add_interval(CLI::App& command, std::string& interval);
+Duration interval_of(const std::string& typed);
 void add_json(CLI::App& command, bool& json);
 
 /// The paths given, or else the latest recording under ./stoker-runs.

@@ -4,9 +4,8 @@
 #include <optional>
 #include <set>
 
-#include "analysis/progress.h"
+#include "monitor/follower.h"
 #include "report/terminal/status_line.h"
-#include "wire/decoder.h"
 
 namespace stoker::cli {
 
@@ -21,15 +20,12 @@ class LiveView {
 
  private:
   void follow();
-  void take(const wire::Record& record);
 
   std::filesystem::path folder_;
   std::set<std::filesystem::path> ended_;
   std::filesystem::path path_;
-  std::optional<wire::EventFile> file_;
+  std::optional<monitor::Follower> file_;
   std::size_t attempts_ = 0;
-  std::optional<wire::PhaseType> step_sign_;
-  analysis::ProgressMeter meter_;
   report::StatusLine line_;
   bool failed_ = false;
 };

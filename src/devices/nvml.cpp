@@ -1,13 +1,8 @@
 #include "devices/nvml.h"
 
-#include <nvml.h>
-
 #include <array>
 
-#include "base/error.h"
-
-// Some of NVML's oldest functions are deprecated for ones that older drivers lack.
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#include "devices/nvml_calls.h"
 
 namespace stoker::devices {
 namespace {
@@ -27,40 +22,37 @@ Error error_for(nvmlReturn_t result) {
 
 }  // namespace
 
-template <typename Function, typename... Arguments>
-bool Nvml::call(const char* name, Arguments... arguments) const {
-  Function* const function = library_.get<Function>(name);
-  return function != nullptr && function(arguments...) == NVML_SUCCESS;
-}
-
-template <typename Function, typename... Arguments>
-std::optional<double> Nvml::number(const char* name, const Gpu& gpu, Arguments... arguments) const {
-  unsigned value = 0;
-  if (!call<Function>(name, gpu.handle, arguments..., &value)) return std::nullopt;
-  return value;
-}
-
 // The name without a version may be the toolkit's stub.
 Nvml::Nvml() : library_("libnvidia-ml.so.1") {
   auto* const start = library_.get<decltype(nvmlInit_v2)>("nvmlInit_v2");
   if (start == nullptr) {
-    throw Error{"there is no NVIDIA driver (libnvidia-ml.so.1 was not found)",
-                "In a container, start it with the GPUs passed in, as by docker run --gpus all."};
+    throw NoDriver{
+        "there is no NVIDIA driver (libnvidia-ml.so.1 was not found)",
+        "In a container, start it with the GPUs passed in, as by docker run --gpus all."};
   }
   if (const nvmlReturn_t result = start(); result != NVML_SUCCESS) throw error_for(result);
   unsigned count = 0;
   call<decltype(nvmlDeviceGetCount_v2)>("nvmlDeviceGetCount_v2", &count);
   for (unsigned index = 0; index < count; ++index) {
     nvmlDevice_t handle = nullptr;
-    std::array<char, NVML_DEVICE_UUID_V2_BUFFER_SIZE> uuid{};
-    std::array<char, NVML_DEVICE_NAME_V2_BUFFER_SIZE> name{};
     if (!call<decltype(nvmlDeviceGetHandleByIndex_v2)>("nvmlDeviceGetHandleByIndex_v2", index,
                                                        &handle))
       continue;
-    call<decltype(nvmlDeviceGetUUID)>("nvmlDeviceGetUUID", handle, uuid.data(), uuid.size());
-    call<decltype(nvmlDeviceGetName)>("nvmlDeviceGetName", handle, name.data(), name.size());
-    gpus_.push_back({index, uuid.data(), name.data(), handle});
+    Gpu& gpu = gpus_.emplace_back(describe(index, handle));
+    if (nvmlPciInfo_t pci{};
+        call<decltype(nvmlDeviceGetPciInfo_v3)>("nvmlDeviceGetPciInfo_v3", handle, &pci))
+      gpu.bus = std::data(pci.busId);
+    gpu.minor = number<decltype(nvmlDeviceGetMinorNumber)>("nvmlDeviceGetMinorNumber", gpu);
   }
+  unreachable_ = count - gpus_.size();
+}
+
+Nvml::Gpu Nvml::describe(unsigned index, nvmlDevice_t handle) const {
+  std::array<char, NVML_DEVICE_UUID_V2_BUFFER_SIZE> uuid{};
+  std::array<char, NVML_DEVICE_NAME_V2_BUFFER_SIZE> name{};
+  call<decltype(nvmlDeviceGetUUID)>("nvmlDeviceGetUUID", handle, uuid.data(), uuid.size());
+  call<decltype(nvmlDeviceGetName)>("nvmlDeviceGetName", handle, name.data(), name.size());
+  return {index, uuid.data(), name.data(), handle};
 }
 
 std::string Nvml::driver_version() const {
@@ -70,67 +62,78 @@ std::string Nvml::driver_version() const {
   return text.data();
 }
 
-void Nvml::add_memory(const Gpu& gpu, Readings& readings) const {
-  const auto add = [&](const auto& memory) {
-    readings.add("memory used", "bytes", static_cast<double>(memory.used));
-    readings.add("total memory", "bytes", static_cast<double>(memory.total));
-  };
-  // The older call counts the driver's own reserve as used.
-  if (nvmlMemory_v2_t memory{.version = nvmlMemory_v2}; call<decltype(nvmlDeviceGetMemoryInfo_v2)>(
-          "nvmlDeviceGetMemoryInfo_v2", gpu.handle, &memory)) {
-    add(memory);
-  } else if (nvmlMemory_t older{}; call<decltype(nvmlDeviceGetMemoryInfo)>(
-                 "nvmlDeviceGetMemoryInfo", gpu.handle, &older)) {
-    add(older);
-  }
+GpuMemory Nvml::memory(const Gpu& gpu) const {
+  if (nvmlMemory_v2_t memory{.version = nvmlMemory_v2};
+      call<decltype(nvmlDeviceGetMemoryInfo_v2)>("nvmlDeviceGetMemoryInfo_v2", gpu.handle, &memory))
+    return {memory.used, memory.total, memory.reserved};
+  if (nvmlMemory_t older{};
+      call<decltype(nvmlDeviceGetMemoryInfo)>("nvmlDeviceGetMemoryInfo", gpu.handle, &older))
+    return {older.used, older.total};
+  return {};
 }
 
-void Nvml::add_throttling(const Gpu& gpu, Readings& readings) const {
+std::optional<Throttling> Nvml::throttling(const Gpu& gpu) const {
   using Reasons = decltype(nvmlDeviceGetCurrentClocksEventReasons);
   unsigned long long reasons = 0;
   if (!call<Reasons>("nvmlDeviceGetCurrentClocksEventReasons", gpu.handle, &reasons) &&
       !call<Reasons>("nvmlDeviceGetCurrentClocksThrottleReasons", gpu.handle, &reasons))
-    return;
-  const auto add = [&](const char* name, unsigned long long bits) {
-    readings.add(name, "%", (reasons & bits) != 0 ? 100 : 0);
-  };
-  add("throttled by power",
-      nvmlClocksEventReasonSwPowerCap | nvmlClocksThrottleReasonHwPowerBrakeSlowdown);
-  add("throttled by heat",
-      nvmlClocksEventReasonSwThermalSlowdown | nvmlClocksThrottleReasonHwThermalSlowdown);
-  add("throttled by hardware", nvmlClocksThrottleReasonHwSlowdown);
+    return std::nullopt;
+  const auto any = [&](unsigned long long bits) { return (reasons & bits) != 0; };
+  return Throttling{
+      any(nvmlClocksEventReasonSwPowerCap | nvmlClocksThrottleReasonHwPowerBrakeSlowdown),
+      any(nvmlClocksEventReasonSwThermalSlowdown | nvmlClocksThrottleReasonHwThermalSlowdown),
+      any(nvmlClocksThrottleReasonHwSlowdown)};
+}
+
+GpuFigures Nvml::figures(const Gpu& gpu) const {
+  using Power = decltype(nvmlDeviceGetPowerUsage);
+  using Clock = decltype(nvmlDeviceGetClockInfo);
+  GpuFigures now{.memory = memory(gpu),
+                 .watts = times(number<Power>("nvmlDeviceGetPowerUsage", gpu), 1e-3),
+                 .watt_limit = times(number<Power>("nvmlDeviceGetEnforcedPowerLimit", gpu), 1e-3),
+                 .celsius = number<decltype(nvmlDeviceGetTemperature)>("nvmlDeviceGetTemperature",
+                                                                       gpu, NVML_TEMPERATURE_GPU),
+                 .sm_megahertz = number<Clock>("nvmlDeviceGetClockInfo", gpu, NVML_CLOCK_SM),
+                 .memory_megahertz = number<Clock>("nvmlDeviceGetClockInfo", gpu, NVML_CLOCK_MEM),
+                 .throttling = throttling(gpu)};
+  if (nvmlUtilization_t use{}; call<decltype(nvmlDeviceGetUtilizationRates)>(
+          "nvmlDeviceGetUtilizationRates", gpu.handle, &use)) {
+    now.utilization = use.gpu;
+    now.memory_traffic = use.memory;
+  }
+  if (unsigned long long energy = 0; call<decltype(nvmlDeviceGetTotalEnergyConsumption)>(
+          "nvmlDeviceGetTotalEnergyConsumption", gpu.handle, &energy))
+    now.joules = static_cast<double>(energy) / 1e3;
+  return now;
 }
 
 Readings Nvml::sample(const Gpu& gpu) {
+  const GpuFigures now = figures(gpu);
   Readings readings;
-  if (nvmlUtilization_t use{}; call<decltype(nvmlDeviceGetUtilizationRates)>(
-          "nvmlDeviceGetUtilizationRates", gpu.handle, &use)) {
-    readings.add("utilization", "%", use.gpu);
-    readings.add("memory traffic time", "%", use.memory);
-  }
-  add_memory(gpu, readings);
-  using Power = decltype(nvmlDeviceGetPowerUsage);
-  readings.add("power", "W", times(number<Power>("nvmlDeviceGetPowerUsage", gpu), 1e-3));
-  readings.add("power limit", "W",
-               times(number<Power>("nvmlDeviceGetEnforcedPowerLimit", gpu), 1e-3));
+  readings.add("utilization", "%", now.utilization);
+  readings.add("memory traffic time", "%", now.memory_traffic);
+  readings.add("memory used", "bytes", now.memory.used);
+  readings.add("total memory", "bytes", now.memory.total);
+  readings.add("power", "W", now.watts);
+  readings.add("power limit", "W", now.watt_limit);
   if (unsigned least = 0, most = 0; call<decltype(nvmlDeviceGetPowerManagementLimitConstraints)>(
           "nvmlDeviceGetPowerManagementLimitConstraints", gpu.handle, &least, &most))
     readings.add("highest power limit", "W", most * 1e-3);
-  if (unsigned long long energy = 0; call<decltype(nvmlDeviceGetTotalEnergyConsumption)>(
-          "nvmlDeviceGetTotalEnergyConsumption", gpu.handle, &energy)) {
-    const unsigned long long first = first_energy_.try_emplace(gpu.index, energy).first->second;
-    if (energy >= first)
-      readings.add("energy since the start", "J", static_cast<double>(energy - first) / 1e3);
+  if (now.joules) {
+    const double first = first_joules_.try_emplace(gpu.index, *now.joules).first->second;
+    if (*now.joules >= first) readings.add("energy since the start", "J", *now.joules - first);
   }
-  readings.add("temperature", "C",
-               number<decltype(nvmlDeviceGetTemperature)>("nvmlDeviceGetTemperature", gpu,
-                                                          NVML_TEMPERATURE_GPU));
-  using Clock = decltype(nvmlDeviceGetClockInfo);
-  readings.add("SM clock", "MHz", number<Clock>("nvmlDeviceGetClockInfo", gpu, NVML_CLOCK_SM));
-  readings.add("highest SM clock", "MHz",
-               number<Clock>("nvmlDeviceGetMaxClockInfo", gpu, NVML_CLOCK_SM));
-  readings.add("memory clock", "MHz", number<Clock>("nvmlDeviceGetClockInfo", gpu, NVML_CLOCK_MEM));
-  add_throttling(gpu, readings);
+  readings.add("temperature", "C", now.celsius);
+  readings.add("SM clock", "MHz", now.sm_megahertz);
+  readings.add(
+      "highest SM clock", "MHz",
+      number<decltype(nvmlDeviceGetClockInfo)>("nvmlDeviceGetMaxClockInfo", gpu, NVML_CLOCK_SM));
+  readings.add("memory clock", "MHz", now.memory_megahertz);
+  if (now.throttling) {
+    readings.add("throttled by power", "%", now.throttling->power ? 100 : 0);
+    readings.add("throttled by heat", "%", now.throttling->heat ? 100 : 0);
+    readings.add("throttled by hardware", "%", now.throttling->hardware ? 100 : 0);
+  }
   for (const auto& [name, direction] : {std::pair{"PCIe sent", NVML_PCIE_UTIL_TX_BYTES},
                                         {"PCIe received", NVML_PCIE_UTIL_RX_BYTES}}) {
     const std::optional<double> kilobytes = number<decltype(nvmlDeviceGetPcieThroughput)>(

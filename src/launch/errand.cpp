@@ -14,6 +14,7 @@
 #include "base/file_descriptor.h"
 #include "base/text.h"
 #include "devices/kernel_files.h"
+#include "devices/processes.h"
 
 namespace stoker::launch {
 namespace {
@@ -54,12 +55,8 @@ pid_t spawn(Command command, int output) {
 
 std::vector<int> our_descendants() {
   std::multimap<int, int> children;
-  for (const std::string& name : devices::entries_of("/proc")) {
-    const std::optional<int> pid = leading_number<int>(name);
-    if (!pid) continue;
-    const std::string status = devices::read_kernel_file("/proc/" + name + "/stat");
-    if (const auto parent = devices::word_number(status.substr(status.rfind(')') + 1), 1))
-      children.emplace(static_cast<int>(*parent), *pid);
+  for (const int pid : devices::all_pids()) {
+    if (const auto status = devices::status_of(pid)) children.emplace(status->parent, pid);
   }
   std::vector<int> found{getpid()};
   for (std::size_t i = 0; i < found.size(); ++i) {
@@ -119,11 +116,18 @@ double Errand::peak_memory_bytes() {
   return peak_bytes_;
 }
 
-Reply ask(const std::vector<std::string>& words) {
+Reply ask(const std::vector<std::string>& words) { return ask_within({words}, kMaxEventLength); }
+
+Reply ask_within(const Command& command, Duration limit) {
   const FileDescriptor output{memfd_create("reply", MFD_CLOEXEC)};
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+  const auto deadline = std::chrono::steady_clock::now() + limit;
+  const pid_t pid = spawn(command, output.get());
   int status = -1;
-  waitpid(spawn({.words = words}, output.get()), &status, 0);
+  while (waitpid(pid, &status, WNOHANG) == 0) {
+    if (std::chrono::steady_clock::now() > deadline) kill(-pid, SIGKILL);
+    std::this_thread::sleep_for(std::chrono::milliseconds{2});
+  }
   return {status == 0, devices::read_kernel_file("/proc/self/fd/" + std::to_string(output.get()))};
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/time.h"
 #include "launch/job.h"
 
 namespace stoker::launch {
@@ -49,5 +50,7 @@ struct Reply {
 
 /// Runs a short command to its end. Throws `Error` if it cannot be started.
 Reply ask(const std::vector<std::string>& words);
+/// The same, but it is killed if it takes longer than `limit`.
+Reply ask_within(const Command& command, Duration limit);
 
 }  // namespace stoker::launch

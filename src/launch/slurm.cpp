@@ -12,7 +12,8 @@ std::string submit_to_slurm(const std::vector<std::string>& words,
   // In a file's name, Slurm expands what follows a "%".
   std::string pattern;
   for (const char c : output.string()) pattern.append(c == '%' ? 2 : 1, c);
-  std::vector<std::string> sbatch{"sbatch", "--parsable", "--output=" + pattern};
+  std::vector<std::string> sbatch{"sbatch", "--parsable"};
+  if (!pattern.empty()) sbatch.push_back("--output=" + pattern);
   sbatch.insert(sbatch.end(), options.begin(), options.end());
   sbatch.push_back("--wrap=exec " + shell_command(words));
   const Reply reply = ask(sbatch);

@@ -7,7 +7,7 @@
 namespace stoker::launch {
 
 /// Queues a command as a batch job that starts in the current folder, and returns the job's id.
-/// `options` are sbatch's. Throws `Error` with what Slurm said.
+/// `options` are sbatch's, and with no `output` it chooses. Throws `Error` with what Slurm said.
 std::string submit_to_slurm(const std::vector<std::string>& words,
                             const std::vector<std::string>& options,
                             const std::filesystem::path& output);

@@ -69,6 +69,12 @@ std::string spell_amount(double amount, std::string_view unit) {
                      kPrefixes[prefix], unit);
 }
 
+std::string spell_money(double amount, const std::string& currency) {
+  const std::string number =
+      amount >= 1 && amount < 1000 ? fmt::format("{:.2f}", amount) : spell_number(amount);
+  return letters_of(currency).empty() ? currency + number : number + " " + currency;
+}
+
 std::string spell_site(const Site& site, std::string_view directory) {
   std::string_view file = site.file;
   if (!directory.empty() && file.starts_with(directory) &&

@@ -23,6 +23,8 @@ std::string spell_number(double number);
 std::string spell_factor(double times);
 /// With a decimal prefix: "105 MB", "1.20 TFLOP/s".
 std::string spell_amount(double amount, std::string_view unit);
+/// "$2.50", "2.50 EUR".
+std::string spell_money(double amount, const std::string& currency);
 
 /// "train.py:41". A file below `directory` is given relative to it.
 std::string spell_site(const Site& site, std::string_view directory);

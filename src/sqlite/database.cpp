@@ -79,6 +79,18 @@ Database Database::to_write(const std::filesystem::path& file) {
   return {uri_of(file), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE};
 }
 
+Database Database::to_share(const std::filesystem::path& file, bool create) {
+  constexpr int kPatienceMilliseconds = 3000;
+  Database database{uri_of(file), SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0)};
+  sqlite3_busy_timeout(database.connection_.get(), kPatienceMilliseconds);
+  sqlite3_db_config(database.connection_.get(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+  return database;
+}
+
+void Database::roll_back() noexcept {
+  sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
 Statement Database::prepare(const std::string& sql) {
   sqlite3_stmt* statement = nullptr;
   if (sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &statement, nullptr) != SQLITE_OK) {

@@ -34,6 +34,17 @@ class Statement {
   void bind(int parameter, std::int64_t value);
   void bind(int parameter, double value);
   void bind(int parameter, std::string_view value);
+  void bind(int parameter, const std::string& value) { bind(parameter, std::string_view{value}); }
+  void bind(int parameter, const std::optional<double>& value) {
+    value ? bind(parameter, *value) : bind_null(parameter);
+  }
+
+  /// For a statement that gives no rows.
+  void run(const auto&... values) {
+    int parameter = 0;
+    (bind(parameter++, values), ...);
+    step();
+  }
 
  private:
   friend class Database;
@@ -48,6 +59,12 @@ class Database {
   /// For a file from anywhere: nothing is written or locked, and one that was cut short opens.
   static Database to_read(const std::filesystem::path& file);
   static Database to_write(const std::filesystem::path& file);
+  /// For a file that others use at the same time: it waits for their locks. One that may not be
+  /// written is opened to read.
+  static Database to_share(const std::filesystem::path& file, bool create);
+
+  /// Ends the transaction, if one is still open.
+  void roll_back() noexcept;
 
   Statement prepare(const std::string& sql);
   void execute(const std::string& sql);

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
 from pathlib import Path
@@ -55,6 +56,22 @@ def execute(*words, env=None, timeout=240, **options):
 
 def stoker(*words, **options):
     return execute(STOKER, *words, **options)
+
+
+@contextlib.contextmanager
+def newcomer():
+    """A `stoker` for a user without root. Under root that is another user, with a copy to run."""
+    if os.geteuid() != 0:
+        yield stoker
+        return
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o755)
+        shutil.copytree(BIN.parent / "libexec/stoker/lib", Path(name, "libexec/stoker/lib"))
+        Path(name, "bin").mkdir()
+        program = shutil.copy(STOKER, Path(name, "bin"))
+        yield lambda *words, **options: execute(
+            program, *words, user=65534, group=65534, extra_groups=[], **{"cwd": name, **options}
+        )
 
 
 def analyze(*words, **options):

@@ -29,12 +29,6 @@ std::int64_t roughly(std::int64_t count) {
   return count / unit * unit;
 }
 
-std::string money(double amount, const std::string& currency) {
-  const std::string number =
-      amount >= 1 && amount < 1000 ? fmt::format("{:.2f}", amount) : spell_number(amount);
-  return letters_of(currency).empty() ? currency + number : number + " " + currency;
-}
-
 class Advice : public Page {
  public:
   Advice(const replay::ReplayedRun& run, Style style, Detail detail)
@@ -209,7 +203,7 @@ std::string costs_text(const replay::ReplayedRun& run, const diagnose::Diagnosis
                        Style style) {
   Page page{run, style};
   if (const std::optional<diagnose::Bill>& bill = diagnosis.bill) {
-    const auto spelled = [&](double amount) { return money(amount, bill->price.currency); };
+    const auto spelled = [&](double amount) { return spell_money(amount, bill->price.currency); };
     std::string words =
         fmt::format("{} for {} of {}", spelled(bill->total), spell_duration(bill->time),
                     counted(std::llround(bill->devices), bill->of_gpus ? "GPU" : "host"));

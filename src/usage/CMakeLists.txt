@@ -1,0 +1,1 @@
+stoker_folder(usage USES import LIBRARIES pugixml::pugixml fmt::fmt)
