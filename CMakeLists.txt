@@ -41,7 +41,7 @@ include(cmake/Folder.cmake)
 include(cmake/Install.cmake)
 
 foreach(folder base wire sqlite http inject model import devices analysis timeline changes replay
-               diagnose compare launch sandbox tune usage monitor fence share doctor report html
+               diagnose compare launch sandbox tune usage monitor fence share storage doctor report html
                export cli)
   add_subdirectory(src/${folder})
 endforeach()

@@ -89,6 +89,7 @@ bench: install .venv/bench.stamp build/hta/stamp
 	.venv/bin/python bench/comparison_errors.py
 	.venv/bin/python bench/tuning.py
 	.venv/bin/python bench/watching_cost.py
+	.venv/bin/python bench/storage_speed.py
 
 # Needs Clang 16 or later with its libFuzzer. What it finds is left in build/fuzz/found/.
 FUZZ_CXX ?= clang++

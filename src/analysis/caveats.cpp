@@ -82,6 +82,14 @@ void add_coverage_caveats(std::span<const RankSummary> ranks, Source& source) {
                      "shares of the run are estimates. For every step: stoker run --detail all",
                      counted(windowed->windows->count, "window"))});
   }
+  if (total(ranks, [](const RankSummary& r) { return r.usage && r.usage->later_epochs_cached; }) >
+      0) {
+    source.warnings.push_back(
+        {"cached-epochs",
+         "The first epoch read its data from storage, and later ones from the cache. A data set "
+         "too large for "
+         "memory stays like the first. To measure that: stoker run --cold DIR"});
+  }
   if (const std::size_t count = total(ranks, [](const RankSummary& r) { return r.steps.summed; })) {
     source.warnings.push_back(
         {"summed-steps", fmt::format("{} of this long run are kept only as sums. Totals include "

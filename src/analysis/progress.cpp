@@ -23,7 +23,8 @@ std::optional<Progress> ProgressMeter::progress() const {
       .steps_per_second = static_cast<double>(to.steps - from.steps) / seconds_of(to.at - from.at),
       .data_share = std::min(1.0, share(to.data - from.data, to.at - from.at)),
       .samples_per_second = rate > 0 ? std::optional{rate} : std::nullopt,
-      .last_step = to.at};
+      .last_step = to.at,
+      .data_wait = to.data};
 }
 
 }  // namespace stoker::analysis

@@ -14,6 +14,7 @@ struct Progress {
   double data_share = 0;
   std::optional<double> samples_per_second;
   Instant last_step;
+  Duration data_wait{};  ///< In all, until then.
 };
 
 /// Follows a running process, by the recorder's count of steps, which analysis may later correct.

@@ -1,8 +1,10 @@
 #include "analysis/usage.h"
 
 #include <algorithm>
+#include <map>
 #include <string>
 
+#include "base/statistics.h"
 #include "devices/readings.h"
 
 namespace stoker::analysis {
@@ -17,6 +19,18 @@ class Counters {
   [[nodiscard]] std::optional<double> mean(std::string_view name) const {
     const Counter* const counter = find(name);
     return counter == nullptr ? std::nullopt : mean_of(*counter, window_);
+  }
+  /// Of a rate, each of whose points stands for the time since the one before.
+  [[nodiscard]] std::optional<double> total(std::string_view name) const {
+    const Counter* const counter = find(name);
+    if (counter == nullptr || counter->points.back().at <= window_.begin) return std::nullopt;
+    const std::vector<Counter::Point>& points = counter->points;
+    double sum = 0;
+    for (auto point = std::ranges::lower_bound(points.begin() + 1, points.end(), window_.begin, {},
+                                               &Counter::Point::at);
+         point != points.end() && point[-1].at < window_.end; ++point)
+      sum += point->value * seconds_of(Interval{point[-1].at, point->at}.within(window_).length());
+    return sum;
   }
   [[nodiscard]] std::optional<double> most(std::string_view name) const { return extreme(name, 1); }
   [[nodiscard]] std::optional<double> least(std::string_view name) const {
@@ -47,6 +61,39 @@ class Counters {
   Interval window_;
 };
 
+constexpr std::size_t kMostEpochs = 1000;
+/// Less may be the job's own libraries.
+constexpr double kLeastDataSetBytes = 4e6;
+
+std::vector<Interval> epochs_of(const Rank& rank) {
+  std::map<std::uint32_t, std::size_t> batches;
+  for (const Phase& phase : rank.phases()) batches[phase.subject] += phase.is_batch() ? 1 : 0;
+  const std::optional<std::uint32_t> main = key_of_largest(batches);
+  std::vector<Interval> epochs;
+  for (const Phase& phase : rank.phases()) {
+    if (phase.kind != PhaseKind::kData || phase.subject != main) continue;
+    if (phase.starts_pass && epochs.size() == kMostEpochs) break;
+    if (phase.starts_pass) epochs.push_back(phase.time);
+    if (!epochs.empty()) epochs.back().end = phase.time.end;
+  }
+  return epochs;
+}
+
+void add_epochs(const Rank& rank, Usage& usage) {
+  std::vector<double> cached;
+  for (const Interval epoch : epochs_of(rank)) {
+    const Counters job{rank, std::nullopt, kJobPrefix, epoch};
+    const std::optional<double> from_disk = job.total(devices::kDiskRead.name);
+    if (!from_disk) break;
+    usage.disk_bytes_by_epoch.push_back(*from_disk);
+    cached.push_back(job.total(devices::kCacheRead.name).value_or(0));
+  }
+  const std::vector<double>& disk = usage.disk_bytes_by_epoch;
+  usage.later_epochs_cached = disk.size() > 1 && disk.front() >= kLeastDataSetBytes &&
+                              disk.back() < 0.1 * cached.back() &&
+                              cached.back() > 0.3 * disk.front();
+}
+
 }  // namespace
 
 std::optional<double> mean_of(const Counter& counter, Interval window) {
@@ -76,6 +123,8 @@ std::optional<Usage> usage_of(const Rank& rank, Interval window) {
               .peak_memory_bytes = job.most(devices::kResidentMemory.name),
               .disk_read_bytes_per_second = job.mean(devices::kDiskRead.name),
               .cache_read_bytes_per_second = job.mean(devices::kCacheRead.name)};
+  usage.io_wait_percent = host.mean("io pressure");
+  if (usage.cpu_percent) add_epochs(rank, usage);
   const std::optional<double> all = host.mean(devices::kCpu.name);
   const std::optional<double> cores = host.most("cores");
   if (all && cores && usage.cpu_percent && rank.setup.cores)

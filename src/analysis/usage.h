@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "model/rank.h"
 
@@ -14,6 +15,11 @@ struct Usage {
   std::optional<double> peak_memory_bytes;
   std::optional<double> disk_read_bytes_per_second;
   std::optional<double> cache_read_bytes_per_second;
+  std::optional<double>
+      io_wait_percent;  ///< Of the time, in which any task of the host waited for I/O.
+  /// In each pass over the main loader, as far as the recording holds its beginning.
+  std::vector<double> disk_bytes_by_epoch;
+  bool later_epochs_cached = false;
   /// Of the job's cores, the fewest that other processes can have kept busy.
   std::optional<double> cores_taken;
 

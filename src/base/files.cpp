@@ -5,6 +5,7 @@
 #include <array>
 #include <ctime>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/file_descriptor.h"
 
@@ -44,6 +45,11 @@ void write_whole(const std::filesystem::path& file, std::string_view bytes) {
   const int code = errno;
   ::unlink(beside.c_str());
   throw unwritable(file, code);
+}
+
+std::filesystem::path state_folder() {
+  const std::string state = variable("XDG_STATE_HOME");
+  return (state.empty() ? variable("HOME") + "/.local/state" : state) + "/stoker";
 }
 
 std::string time_stamp() {

@@ -18,6 +18,10 @@ std::string read_whole(const std::filesystem::path& file, std::size_t most_bytes
 /// Written beside its place and moved there, so that a failure leaves what was there.
 void write_whole(const std::filesystem::path& file, std::string_view bytes);
 
+/// Where this user's stoker keeps what lasts: ~/.local/state/stoker, unless XDG_STATE_HOME moves
+/// it.
+std::filesystem::path state_folder();
+
 /// Now, as a folder's name begins: "20260131-235959".
 std::string time_stamp();
 

@@ -17,6 +17,7 @@ enum class Knob : std::uint8_t {
   kKeepIterator,
   kWholeBatches,  ///< Index tensors in memory by the batch.
   kPlainBatches,  ///< A few large tensors from `collate_fn`.
+  kFastStorage,   ///< `amount` is the part of making a batch that waits for it now.
   kCores,         ///< `amount` of them on each host.
   kThreads,       ///< PyTorch's, for each rank.
   kBatch,
@@ -56,6 +57,7 @@ inline constexpr EnumMap<Knob, std::string_view> kKnobNames{{"workers",
                                                              "keep_iterator",
                                                              "whole_batches",
                                                              "plain_batches",
+                                                             "fast_storage",
                                                              "cores",
                                                              "threads",
                                                              "batch",

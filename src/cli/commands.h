@@ -27,6 +27,8 @@ Action add_report(CLI::App& command);
 Action add_run(CLI::App& command);
 Action add_score(CLI::App& command);
 Action add_serve(CLI::App& command);
+Action add_stage(CLI::App& command);
+Action add_storage(CLI::App& command);
 Action add_submit(CLI::App& command);
 Action add_sweep(CLI::App& command);
 Action add_top(CLI::App& command);

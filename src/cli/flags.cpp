@@ -75,6 +75,25 @@ Duration interval_of(const std::string& typed) {
   return interval;
 }
 
+std::int64_t block_of(const std::string& typed, const char* flag) {
+  const double bytes = parse_bytes(typed, flag);
+  if (bytes < 512 || bytes > (256 << 20))
+    throw Error{std::string{flag} + " " + typed + " is out of range",
+                "Give a size from 512B to 256MiB."};
+  // "128KB" means 128KiB here, since a disk takes only whole pages at once.
+  const double binary = bytes * std::pow(1.024, std::floor(std::log10(bytes) / 3));
+  return std::llround(std::fmod(bytes, 1000) == 0 && !contains(ascii_lower(typed), "i") ? binary
+                                                                                        : bytes);
+}
+
+double limit_of(const std::string& typed, const char* flag) {
+  const double rate = parse_bytes(typed, flag);
+  if (rate < 1000)
+    throw Error{std::string{flag} + " " + typed + " is under a kilobyte a second",
+                "Give its unit, as in 200MB/s."};
+  return rate;
+}
+
 void add_json(CLI::App& command, bool& json) {
   command.add_flag("--json", json, "Print one JSON object");
 }

@@ -41,6 +41,9 @@ void add_price(CLI::App& command, std::optional<std::string>& price);
 /// How often the GPUs are sampled.
 void add_interval(CLI::App& command, std::string& interval);
 Duration interval_of(const std::string& typed);
+/// The size of one read or write, and a rate of bytes. `flag` is named in the `Error`.
+std::int64_t block_of(const std::string& typed, const char* flag);
+double limit_of(const std::string& typed, const char* flag);
 void add_json(CLI::App& command, bool& json);
 
 /// The paths given, or else the latest recording under ./stoker-runs.

@@ -14,6 +14,7 @@
 #include "launch/machine_sampler.h"
 #include "launch/recording.h"
 #include "report/terminal/text_layout.h"
+#include "storage/cold_keeper.h"
 #include "wire/environment.h"
 #include "wire/folder.h"
 
@@ -24,6 +25,7 @@ struct RunFlags {
   std::vector<std::string> command;
   std::string output;
   std::string recipe;
+  std::string cold;
   std::string detail = "windows";
   bool json = false;
   bool no_live = false;
@@ -47,8 +49,20 @@ std::optional<launch::NewRecording> prepare(const RunFlags& flags) {
   }
 }
 
+/// True if it has warned.
+bool warn_if_still_cached(const storage::ColdKeeper& keeper) {
+  const double kept = keeper.most_kept().value_or(0);
+  if (kept < 0.5) return false;
+  warn(
+      fmt::format("--cold cannot keep this data out of the cache: {:.0f}% stayed, as it does on "
+                  "tmpfs or while a process maps it.",
+                  100 * kept));
+  return true;
+}
+
 launch::Ending record(const RunFlags& flags, launch::Command command,
-                      const launch::NewRecording& recording) {
+                      const launch::NewRecording& recording,
+                      std::optional<storage::ColdKeeper>& cold) {
   if (!recording.attach_to(command, wire::detail_named(flags.detail)))
     warn(
         "GPU activity goes unrecorded, as CUDA_INJECTION64_PATH names another tool. The job goes "
@@ -58,6 +72,7 @@ launch::Ending record(const RunFlags& flags, launch::Command command,
   launch::Watcher watcher;
   watcher.started = [&](int pid) {
     machine.emplace(std::filesystem::absolute(recording.folder()), pid);
+    if (cold) cold->start();
   };
   if (!flags.no_live && report::is_capable_terminal(STDERR_FILENO)) {
     watcher.tick = [&] { live.update(); };
@@ -109,10 +124,16 @@ int run_command(const RunFlags& flags) {
   if (flags.price) wishes.price = diagnose::parse_price(*flags.price);
   launch::Command command{.words = flags.command, .stdout_to_stderr = flags.json};
   if (!flags.recipe.empty()) apply_recipe(flags.recipe, command);
+  std::optional<storage::ColdKeeper> cold;
+  if (!flags.cold.empty() && warn_if_still_cached(cold.emplace(flags.cold))) cold.reset();
   const std::optional<launch::NewRecording> recording = prepare(flags);
   if (!recording) launch::exit_like(launch::run_job(command, {}));
 
-  const launch::Ending ending = record(flags, command, *recording);
+  const launch::Ending ending = record(flags, command, *recording, cold);
+  if (cold) {
+    cold->stop();
+    warn_if_still_cached(*cold);
+  }
   explain(flags, wishes, *recording, ending);
   launch::exit_like(ending);
 }
@@ -135,6 +156,10 @@ Action add_run(CLI::App& command) {
                                 CLI::ignore_case));
   command.add_option("--apply", flags->recipe, "Make the changes of a recipe from stoker tune")
       ->type_name("FILE");
+  command
+      .add_option("--cold", flags->cold,
+                  "Keep this data out of the cache, as if it were too large for it")
+      ->type_name("DIR");
   add_price(command, flags->price);
   command.add_flag("--json", flags->json,
                    "Print the answer as JSON on stdout, and the job's stdout on stderr");

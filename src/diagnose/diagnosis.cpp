@@ -13,28 +13,12 @@ namespace {
 // A loss with no fix to predict has to be this large to be worth reading.
 constexpr double kLeastUnpredictedShare = 0.05;
 
-constexpr std::array kRules{data_wait,
-                            worker_restart,
-                            pageable_copy,
-                            blocking_sync,
-                            allocation,
-                            launch_bound,
-                            small_batch,
-                            host_work,
-                            checkpoint,
-                            evaluation,
-                            gc_pause,
-                            cpu_oversubscribed,
-                            fp32_math,
-                            fp64_math,
-                            fp8_candidate,
-                            unfused_ops,
-                            memory_bound,
-                            low_occupancy,
-                            exposed_communication,
-                            straggler,
-                            data_parallel,
-                            throttled};
+constexpr std::array kRules{
+    data_wait,     storage_bound, worker_restart,     pageable_copy, blocking_sync,
+    allocation,    launch_bound,  small_batch,        host_work,     checkpoint,
+    evaluation,    gc_pause,      cpu_oversubscribed, fp32_math,     fp64_math,
+    fp8_candidate, unfused_ops,   memory_bound,       low_occupancy, exposed_communication,
+    straggler,     data_parallel, throttled};
 
 bool is_shown(const Finding& finding) {
   if (finding.ordinary || finding.waits_turn) return false;

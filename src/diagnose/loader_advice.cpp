@@ -158,6 +158,12 @@ Duration curable(const LoaderStalls& stalls) {
   return stalls.batches.lost - stalls.handovers.lost + lost_to_slow_handovers(stalls);
 }
 
+Duration lost_to_loaders(const RankSummary& rank) {
+  Duration lost{};
+  for (const LoaderStalls& stalls : rank.stalls.loaders) lost += curable(stalls);
+  return lost;
+}
+
 bool too_quick_for_workers(const LoaderStalls& stalls) {
   return mean(stalls.batches.wait, stalls.batches.count) < kOrdinaryHandover;
 }

@@ -11,6 +11,7 @@ namespace stoker::diagnose {
 
 /// The wait that any change to the loader could win back.
 Duration curable(const analysis::LoaderStalls& stalls);
+Duration lost_to_loaders(const RankSummary& rank);
 bool too_quick_for_workers(const analysis::LoaderStalls& stalls);
 
 /// The share of a core that loading uses: the training thread's, or each worker's.

@@ -23,6 +23,7 @@ using replay::Script;
 using replay::Task;
 
 std::optional<Finding> data_wait(const ReplayedRun& run);
+std::optional<Finding> storage_bound(const ReplayedRun& run);
 std::optional<Finding> worker_restart(const ReplayedRun& run);
 std::optional<Finding> pageable_copy(const ReplayedRun& run);
 std::optional<Finding> blocking_sync(const ReplayedRun& run);

@@ -10,11 +10,13 @@
 #include "base/secrets.h"
 #include "base/statistics.h"
 #include "base/text.h"
+#include "devices/kernel_files.h"
 #include "html/excerpt.h"
 #include "html/rank_detail.h"
 #include "import/import.h"
 #include "report/json.h"
 #include "report/spelling.h"
+#include "storage/survey.h"
 #include "timeline/rows.h"
 
 namespace stoker::html {
@@ -236,6 +238,12 @@ report::Json RunReport::data(const std::vector<std::size_t>& held, bool served) 
   using report::Json;
   Json json = report::analysis_object(run_, diagnosis_);
   if (run_.source.job) json["job"]["command"] = without_secrets(run_.source.job->command);
+  if (run_.source.job) {
+    const std::filesystem::path tested =
+        std::filesystem::path{run_.source.job->recording} / storage::kResultName;
+    const Json result = Json::parse(devices::read_kernel_file(tested), nullptr, false);
+    if (result.contains("curves")) json["storage"] = result;
+  }
   Json row_counts = Json::object();
   for (auto& [name, rows] : json["views"].items()) {
     row_counts[name] = rows.size();

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "base/environment.h"
+#include "base/files.h"
 #include "monitor/history.h"
 
 namespace stoker::monitor {
@@ -21,9 +22,7 @@ std::int64_t only_number(sqlite::Database& database, const std::string& sql) {
 
 std::filesystem::path default_history(bool to_write) {
   if (const std::string chosen = variable("STOKER_HISTORY"); !chosen.empty()) return chosen;
-  const std::string state = variable("XDG_STATE_HOME");
-  std::filesystem::path own =
-      (state.empty() ? variable("HOME") + "/.local/state" : state) + "/stoker/history.db";
+  std::filesystem::path own = state_folder() / "history.db";
   if (to_write || access(own.c_str(), F_OK) == 0 || access(kMachineHistory, F_OK) != 0) return own;
   return kMachineHistory;
 }

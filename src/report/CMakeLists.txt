@@ -1,4 +1,4 @@
-stoker_folder(report USES tune doctor share LIBRARIES nlohmann_json::nlohmann_json fmt::fmt)
+stoker_folder(report USES tune doctor share storage LIBRARIES nlohmann_json::nlohmann_json fmt::fmt)
 stoker_compile_quickly(stoker_report)
 
 # `stoker explain` prints the manual's own page.

@@ -58,7 +58,9 @@ Json usage_json(const analysis::Usage& usage) {
           {"throttled_percent", json_of(usage.throttled_percent)},
           {"peak_memory_bytes", json_of(usage.peak_memory_bytes)},
           {"disk_read_bytes_per_second", json_of(usage.disk_read_bytes_per_second)},
-          {"cache_read_bytes_per_second", json_of(usage.cache_read_bytes_per_second)}};
+          {"cache_read_bytes_per_second", json_of(usage.cache_read_bytes_per_second)},
+          {"io_wait_percent", json_of(usage.io_wait_percent)},
+          {"disk_read_bytes_by_epoch", usage.disk_bytes_by_epoch}};
 }
 
 Json rank_json(const analysis::RankSummary& rank) {

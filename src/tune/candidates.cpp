@@ -101,7 +101,7 @@ class Proposer {
   }
 
   void add_alternatives(bool has_no_fix) {
-    if (is_one_of(finding_, {"data-wait", "storage-bound"}) && has_no_fix &&
+    if ((finding_ == "storage-bound" || (finding_ == "data-wait" && has_no_fix)) &&
         loader_.iterable != true && loader_.workers) {
       const auto cores = static_cast<std::int64_t>(rank_->setup.cores.value_or(1));
       Settings more{{"workers", std::max<std::int64_t>(2 * std::int64_t{*loader_.workers},

@@ -1,5 +1,6 @@
 import { fill, h, pageData } from "stoker/lib/dom.js";
 import { note, shell } from "stoker/lib/shell.js";
+import { storageResult } from "stoker/lib/storage.js";
 import { canLoad, load } from "stoker/report/detail.js";
 import { findings } from "stoker/report/findings.js";
 import { flames } from "stoker/report/flames.js";
@@ -32,6 +33,7 @@ add("answer", "", overview(answer), findings(answer, show));
 const setSteps = optional("steps", "Over time");
 const setRanks = optional("ranks", "Ranks");
 const setTimeline = optional("timeline", "Timeline");
+const setStorage = optional("storage", "Storage");
 const setTables = optional("tables", "Tables");
 const setRoofline = optional("roofline", "Roofline");
 const setFlames = optional("flames", "Python");
@@ -55,6 +57,8 @@ async function drawRank(rank) {
 async function drawRest() {
   const linked = location.hash.includes("view=");
   setRanks(heatMap(answer, (rank, step) => timeline?.showStep(rank, step)));
+  if (answer.storage)
+    setStorage(h("p", {}, h("b", {}, answer.storage.summary)), ...storageResult(answer.storage));
   setTables(tables(answer));
   setRoofline(roofline(answer.views.roofline ?? []));
   const shortfall = answer.page.shortfall && h("p", { class: "warnings" }, answer.page.shortfall);

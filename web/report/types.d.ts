@@ -46,6 +46,7 @@ export type HeatCell = [number, number, number, number, number];
 
 /** `analyze --json`, and under `page` what src/html/run_report.cpp adds. */
 export interface Answer {
+  storage?: Record<string, any>;
   verdict: string;
   job: { command: string[]; directory: string } | null;
   warnings: { message: string }[];

@@ -13,12 +13,6 @@ constexpr double kMinShareOfShortWaits = 0.25;
 // One wait is weak evidence, and has to be this large a share.
 constexpr double kMinShareOfLoneWait = 0.15;
 
-Duration lost_to_loaders(const RankSummary& rank) {
-  Duration lost{};
-  for (const LoaderStalls& stalls : rank.stalls.loaders) lost += curable(stalls);
-  return lost;
-}
-
 Sentence describe_loader(const RankSummary& rank, const LoaderStalls& stalls) {
   const Loader& loader = stalls.loader;
   Sentence text{"{} of waiting a batch, with ", {mean(stalls.batches.wait, stalls.batches.count)}};

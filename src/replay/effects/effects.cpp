@@ -15,6 +15,8 @@ void apply_effect(const Effect& effect) {
       return keep_workers(effect);
     case Knob::kKeepIterator:
       return keep_iterator(effect);
+    case Knob::kFastStorage:
+      return read_faster(effect);
     case Knob::kWholeBatches:
       return index_whole_batches(effect);
     case Knob::kPlainBatches:

@@ -58,6 +58,7 @@ void set_workers(const Effect& effect);
 void multiply_workers(const Effect& effect);
 void keep_workers(const Effect& effect);
 void keep_iterator(const Effect& effect);
+void read_faster(const Effect& effect);
 void index_whole_batches(const Effect& effect);
 void collate_plainly(const Effect& effect);
 void set_cores(const Effect& effect);

@@ -107,6 +107,15 @@ void keep_iterator(const Effect& effect) {
   effect.setting.host[Activity::kRestart] = 0;
 }
 
+void read_faster(const Effect& effect) {
+  // The kernel's own work on reads from a disk goes too, and that counted as computing.
+  const double computing = effect.pick(1, 0.8, 0.5);
+  const double waiting = std::clamp(effect.change.amount, 0.0, 1.0);
+  effect.setting.loader.making *=
+      ((1 - waiting) * computing) + (waiting * effect.pick(0.3, 0.03, 0));
+  effect.setting.loader.cpu *= computing;
+}
+
 void index_whole_batches(const Effect& effect) {
   // The sampler's list of indices and the copy stay.
   const double left = effect.pick(0.4, 0.15, 0.05);

@@ -1,0 +1,1 @@
+stoker_folder(storage USES monitor LIBRARIES fmt::fmt)

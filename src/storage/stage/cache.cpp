@@ -1,0 +1,185 @@
+#include "storage/stage/cache.h"
+
+#include <fcntl.h>
+#include <fmt/ranges.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/inotify.h>
+
+#include <ranges>
+
+#include "base/error.h"
+#include "base/interruption.h"
+#include "base/text.h"
+#include "devices/kernel_files.h"
+#include "devices/processes.h"
+#include "storage/stage/copier.h"
+
+namespace stoker::storage {
+namespace {
+
+constexpr const char* kJournals = ".stoker-cache";
+constexpr int kWatchMilliseconds = 1500;
+constexpr std::size_t kMostWatchedFolders = 4096;
+constexpr std::size_t kFilesAskedForUse = 1000;
+
+struct Staged {
+  std::string name;
+  Listing listing;  // Only what staging wrote.
+  std::int64_t used_ns = 0;
+  FileDescriptor claim{};
+};
+
+std::int64_t nanoseconds_in(const timespec& time) {
+  return (time.tv_sec * std::int64_t{1'000'000'000}) + time.tv_nsec;
+}
+
+Staged read_staged(const std::filesystem::path& folder, const std::filesystem::path& journal_file) {
+  Staged set{folder.filename(), list(folder, false)};
+  const Journal journal{journal_file, ""};
+  for (std::vector<Entry>* entries :
+       {&set.listing.files, &set.listing.links, &set.listing.folders}) {
+    std::erase_if(*entries, [&](const Entry& entry) {
+      return !journal.has(entry) &&
+             !std::filesystem::path{entry.path}.filename().native().starts_with(kPartPrefix);
+    });
+  }
+  struct stat status{};
+  stat(journal_file.c_str(), &status);
+  set.used_ns = nanoseconds_in(status.st_mtim);
+  set.listing.bytes = 0;
+  const std::vector<Entry>& files = set.listing.files;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    set.listing.bytes += files[i].bytes;
+    if (i % (1 + (files.size() / kFilesAskedForUse)) == 0 &&
+        fstatat(set.listing.root.get(), files[i].path.c_str(), &status, 0) == 0)
+      set.used_ns = std::max(set.used_ns, nanoseconds_in(status.st_atim));
+  }
+  return set;
+}
+
+/// By its working folder, open files, mapped files, words or variables.
+bool has_hold_on(int pid, const std::string& folder) {
+  const std::string own = fmt::format("/proc/{}/", pid);
+  const auto leads_in = [&](const std::string& link) {
+    std::error_code ignored;
+    return (std::filesystem::read_symlink(own + link, ignored) / "")
+        .native()
+        .starts_with(folder + "/");
+  };
+  const auto names_it = [&](const char* file) {
+    const std::string text = devices::read_kernel_file(own + file);
+    return contains(text, folder + "/") || contains(text, folder + '\0');
+  };
+  return leads_in("cwd") || names_it("maps") || names_it("cmdline") || names_it("environ") ||
+         std::ranges::any_of(devices::entries_of(own + "fd"),
+                             [&](const std::string& fd) { return leads_in("fd/" + fd); });
+}
+
+/// A loader has each small file open only for a moment.
+bool is_being_opened(const Listing& listing) {
+  const FileDescriptor watch{inotify_init1(IN_CLOEXEC)};
+  inotify_add_watch(watch.get(), listing.folder.c_str(), IN_OPEN | IN_ACCESS);
+  for (std::size_t i = 0; i < listing.folders.size();
+       i += 1 + (listing.folders.size() / kMostWatchedFolders))
+    inotify_add_watch(watch.get(), (listing.folder / listing.folders[i].path).c_str(),
+                      IN_OPEN | IN_ACCESS);
+  pollfd events{.fd = watch.get(), .events = POLLIN};
+  return poll(&events, 1, kWatchMilliseconds) != 0;
+}
+
+bool is_in_use(const Staged& set) {
+  const std::string folder = std::filesystem::canonical(set.listing.folder);
+  return flock(set.claim.get(), LOCK_EX | LOCK_NB) != 0 ||
+         std::ranges::any_of(
+             devices::all_pids(),
+             [&](int pid) { return pid != getpid() && has_hold_on(pid, folder); }) ||
+         is_being_opened(set.listing);
+}
+
+void remove_staged(const Listing& listing) {
+  for (const std::vector<Entry>* entries : {&listing.files, &listing.links}) {
+    for (const Entry& entry : *entries) unlinkat(listing.root.get(), entry.path.c_str(), 0);
+  }
+  for (auto folder = listing.folders.rbegin(); folder != listing.folders.rend(); ++folder)
+    unlinkat(listing.root.get(), folder->path.c_str(), AT_REMOVEDIR);
+  rmdir(listing.folder.c_str());
+}
+
+}  // namespace
+
+Cache::Cache(std::filesystem::path folder) : folder_(std::move(folder)) {
+  std::error_code error;
+  std::filesystem::create_directories(folder_ / kJournals, error);
+  lock_ = FileDescriptor{::open((folder_ / kJournals).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  if (error || !lock_)
+    throw Error{"cannot write in " + folder_.string() + ": " + error.message(),
+                "Name another cache."};
+  while (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (!Interruption::sleep(std::chrono::milliseconds{100}))
+      throw Error{"interrupted", "Run it again."};
+  }
+}
+
+std::filesystem::path Cache::journal_of(const std::string& name) const {
+  return folder_ / kJournals / name;
+}
+
+std::string Cache::name_for(const std::filesystem::path& source) const {
+  const std::string hash = fmt::format("{:016x}", stable_hash(source.native()));
+  std::string plain = source.filename().native().substr(0, 200);
+  std::string apart = plain + "-" + hash.substr(0, 8);
+  if (Journal::source_of(journal_of(apart)) == hash) return apart;
+  const std::string holder = Journal::source_of(journal_of(plain));
+  std::error_code ignored;
+  const bool is_free = holder.empty() && !std::filesystem::exists(std::filesystem::symlink_status(
+                                             folder_ / plain, ignored));
+  return is_free || holder == hash ? plain : apart;
+}
+
+std::vector<std::string> Cache::make_room(const std::string& name, double bytes,
+                                          double capacity) const {
+  const auto gigabytes = [](double amount) { return fmt::format("{:.3g} GB", amount / 1e9); };
+  if (bytes > capacity)
+    throw Error{fmt::format("the data set has {}, and the capacity is {}", gigabytes(bytes),
+                            gigabytes(capacity)),
+                "Raise --capacity."};
+  std::vector<Staged> others;
+  double excess = bytes - capacity;
+  for (const std::string& other : devices::entries_of(folder_ / kJournals)) {
+    std::error_code ignored;
+    if (other == name || Journal::source_of(journal_of(other)).empty() ||
+        !std::filesystem::is_directory(std::filesystem::symlink_status(folder_ / other, ignored)))
+      continue;
+    excess += static_cast<double>(
+        others.emplace_back(read_staged(folder_ / other, journal_of(other))).listing.bytes);
+  }
+  std::ranges::sort(others, {}, &Staged::used_ns);
+  std::vector<const Staged*> going;
+  std::vector<std::string> busy;
+  for (Staged& set : others) {
+    if (excess <= 0) break;
+    set.claim = FileDescriptor{::open(journal_of(set.name).c_str(), O_WRONLY | O_CLOEXEC)};
+    if (is_in_use(set)) {
+      busy.push_back(set.name);
+    } else {
+      going.push_back(&set);
+      excess -= static_cast<double>(set.listing.bytes);
+    }
+  }
+  if (excess > 0) {
+    throw Error{
+        fmt::format("the cache lacks {} of room, and the rest is in use or another user's: {}",
+                    gigabytes(excess), fmt::join(busy, ", ")),
+        "Raise --capacity, or stage again when those jobs have ended."};
+  }
+  std::vector<std::string> dropped;
+  for (const Staged* set : going) {
+    remove_staged(set->listing);
+    if (access(set->listing.folder.c_str(), F_OK) != 0) unlink(journal_of(set->name).c_str());
+    dropped.push_back(set->name);
+  }
+  return dropped;
+}
+
+}  // namespace stoker::storage

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "storage/stage/journal.h"
+#include "storage/writing.h"
+
+namespace stoker::storage {
+
+/// A file has a name that begins so until it is whole.
+inline constexpr std::string_view kPartPrefix = ".stoker-part-";
+
+/// Copies single files, from any number of threads, each with a buffer of its own.
+class Copier {
+ public:
+  Copier(const Listing& source, int destination, Journal& journal, Pacer& pacer,
+         std::int64_t block_bytes)
+      : source_(&source),
+        destination_(destination),
+        journal_(&journal),
+        pacer_(&pacer),
+        block_bytes_(block_bytes) {}
+
+  /// Zero, or an errno: EINTR if stopped, ETXTBSY if the source keeps changing, and EEXIST if its
+  /// name is taken and it may not `replace` that.
+  int copy(Entry file, bool replace, std::string& buffer);
+  /// Byte for byte, with the copy read from its disk.
+  bool is_same(const Entry& file, std::string& buffer);
+  /// Returns once all copies are on the disk. Zero, or an errno.
+  int flush();
+
+  [[nodiscard]] std::int64_t bytes_moved() const { return moved_; }
+  [[nodiscard]] std::int64_t bytes_resumed() const { return resumed_; }
+
+ private:
+  int copy_once(const Entry& file, int from, bool replace, std::string& buffer);
+  int copy_whole(const Entry& file, int from, int to, std::string& buffer);
+  int copy_in_blocks(const Entry& file, int from, int to, std::string& buffer);
+  void note_unflushed(const Entry& file);
+
+  const Listing* source_;
+  int destination_;
+  Journal* journal_;
+  Pacer* pacer_;
+  std::int64_t block_bytes_;
+  std::atomic<std::int64_t> moved_{0};
+  std::atomic<std::int64_t> resumed_{0};
+  std::atomic<int> flush_error_{0};
+  std::mutex mutex_;  // Guards the next two.
+  std::vector<std::string> unflushed_;
+  std::int64_t unflushed_bytes_ = 0;
+};
+
+}  // namespace stoker::storage
