@@ -59,10 +59,13 @@ def against_fio(title: str, data: Path, ours: list[str], theirs: str) -> None:
 
 def copied(data: Path, command: str) -> Run:
     """From a cold source, until the copy is on the disk."""
-    copy = data.parent / "copy"
+    copy = Path(tempfile.mkdtemp(dir=data.parent), "copy")
     drop(data)
     result = run(["sh", "-c", f"{command} && sync", "-", data, copy])
-    shutil.rmtree(copy)
+    # Small ones stay: ext4 is slow to make files for a while after many were deleted.
+    for file in copy.rglob("*.bin"):
+        if file.stat().st_size > 2**20:
+            file.unlink()
     os.sync()
     return result
 

@@ -14,6 +14,7 @@
 #include "base/parallel.h"
 #include "base/statistics.h"
 #include "devices/kernel_files.h"
+#include "storage/buffer.h"
 #include "storage/page_cache.h"
 
 namespace stoker::storage {
@@ -121,7 +122,7 @@ std::vector<const Entry*> ReadTest::files_read() const {
 
 void ReadTest::read_as_one(Pass& pass, std::uint64_t pieces, std::int64_t deadline_ns) {
   const auto block = static_cast<std::size_t>(pattern_.block_bytes);
-  const auto buffer = std::make_unique_for_overwrite<char[]>(block);  // NOLINT(*-c-arrays)
+  Buffer buffer;
   Pass own;
   std::map<std::size_t, FileDescriptor> open;  // A loader keeps its shards open.
   std::int64_t began_ns = now_ns();
@@ -139,10 +140,11 @@ void ReadTest::read_as_one(Pass& pass, std::uint64_t pieces, std::int64_t deadli
     if (open.size() >= 8 && !open.contains(index)) open.erase(open.begin());
     if (!open.contains(index)) open[index] = listing_->open(file);
     const std::int64_t end = std::min(file.bytes, from + piece_bytes_);
+    char* const room = buffer.room_for(std::min(pattern_.block_bytes, end - from));
     std::int64_t at = from;
     for (ssize_t got = 1;
          at < end && got > 0 && (at == from || !pattern_.of_shards || began_ns < deadline_ns);) {
-      got = pread(open[index].get(), buffer.get(),
+      got = pread(open[index].get(), room,
                   std::min(block, static_cast<std::size_t>(end - at)), at);
       at += std::max<ssize_t>(got, 0);
       if (pattern_.of_shards) lap();

@@ -114,7 +114,8 @@ bool is_same_gpu(const GpuName& a, const GpuName& b) {
 }
 
 void join(std::vector<smi::Series>& all, smi::Series series) {
-  std::ranges::stable_sort(series.samples, {}, &Sample::at);
+  if (!std::ranges::is_sorted(series.samples, {}, &Sample::at))
+    std::ranges::stable_sort(series.samples, {}, &Sample::at);
   if (series.is_dated) spread_rounded(series.samples);
   const auto same = std::ranges::find_if(all, [&](const smi::Series& other) {
     return is_same_gpu(other.gpu, series.gpu) && other.is_dated == series.is_dated;

@@ -51,23 +51,24 @@ int give_name(int folder, const std::string& part, const std::string& name, bool
 
 }  // namespace
 
-int Copier::copy_whole(const Entry& file, int from, int to, std::string& buffer) {
+int Copier::copy_whole(const Entry& file, int from, int to, Buffer& buffer) {
   if (!pacer_->wait_for(file.bytes)) return EINTR;
-  const iovec all{buffer.data(), static_cast<std::size_t>(file.bytes)};
+  char* const block = buffer.room_for(file.bytes);
+  const iovec all{block, static_cast<std::size_t>(file.bytes)};
   if (const ssize_t at_once = preadv2(from, &all, 1, 0, RWF_NOWAIT); at_once != file.bytes) {
     const bool stays = at_once < 0 && errno != EAGAIN && was_cached(from, file.bytes);
-    if (read_at(from, buffer.data(), file.bytes, 0) != file.bytes)
+    if (read_at(from, block, file.bytes, 0) != file.bytes)
       return errno == 0 ? ETXTBSY : errno;
     if (!stays) drop_pages(from);
   }
-  if (!write_all(to, {buffer.data(), all.iov_len})) return errno;
+  if (!write_all(to, {block, all.iov_len})) return errno;
   // Left to itself, the kernel would write many seconds' worth at once.
   if (pacer_->rate()) sync_file_range(to, 0, 0, SYNC_FILE_RANGE_WRITE);
   moved_ += file.bytes;
   return 0;
 }
 
-int Copier::copy_in_blocks(const Entry& file, int from, int to, std::string& buffer) {
+int Copier::copy_in_blocks(const Entry& file, int from, int to, Buffer& buffer) {
   const bool stays = was_cached(from, file.bytes);
   posix_fadvise(from, 0, 0, POSIX_FADV_SEQUENTIAL);
   std::int64_t at =
@@ -75,11 +76,12 @@ int Copier::copy_in_blocks(const Entry& file, int from, int to, std::string& buf
   if (ftruncate(to, at) != 0) return errno;
   resumed_ += at;
   StreamWriter writer{to, at};
+  char* const block = buffer.room_for(block_bytes_);
   for (std::int64_t dropped = 0; at < file.bytes;) {
     const std::int64_t bytes = std::min(block_bytes_, file.bytes - at);
     if (!pacer_->wait_for(bytes)) return EINTR;
-    if (read_at(from, buffer.data(), bytes, at) != bytes) return errno == 0 ? ETXTBSY : errno;
-    if (!writer.write({buffer.data(), static_cast<std::size_t>(bytes)})) return errno;
+    if (read_at(from, block, bytes, at) != bytes) return errno == 0 ? ETXTBSY : errno;
+    if (!writer.write({block, static_cast<std::size_t>(bytes)})) return errno;
     at += bytes;
     moved_ += bytes;
     for (; !stays && dropped + kSourceDroppedTogether <= at; dropped += kSourceDroppedTogether)
@@ -89,7 +91,7 @@ int Copier::copy_in_blocks(const Entry& file, int from, int to, std::string& buf
   return writer.finish() ? 0 : errno;
 }
 
-int Copier::copy_once(const Entry& file, int from, bool replace, std::string& buffer) {
+int Copier::copy_once(const Entry& file, int from, bool replace, Buffer& buffer) {
   const bool is_small = file.bytes <= block_bytes_;
   const std::string part = part_name(file);
   const auto create = [&] {
@@ -115,8 +117,7 @@ int Copier::copy_once(const Entry& file, int from, bool replace, std::string& bu
   return code;
 }
 
-int Copier::copy(Entry file, bool replace, std::string& buffer) {
-  buffer.resize(std::max(buffer.size(), static_cast<std::size_t>(block_bytes_)));
+int Copier::copy(Entry file, bool replace, Buffer& buffer) {
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     const FileDescriptor from = source_->open(file);
     struct stat status{};
@@ -131,15 +132,14 @@ int Copier::copy(Entry file, bool replace, std::string& buffer) {
   return ETXTBSY;
 }
 
-bool Copier::is_same(const Entry& file, std::string& buffer) {
-  buffer.resize(std::max(buffer.size(), 2 * static_cast<std::size_t>(block_bytes_)));
+bool Copier::is_same(const Entry& file, Buffer& buffer) {
   const FileDescriptor original = source_->open(file);
   const FileDescriptor copy{
       openat(destination_, file.path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)};
   if (!original || !copy) return false;
   const bool stays = was_cached(original.get(), file.bytes);
   drop_pages(copy.get());
-  char* const first = buffer.data();
+  char* const first = buffer.room_for(2 * block_bytes_);
   char* const second = first + block_bytes_;
   bool same = true;
   for (std::int64_t at = 0, got = block_bytes_; same && got == block_bytes_; at += got) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "storage/buffer.h"
 #include "storage/stage/journal.h"
 #include "storage/writing.h"
 
@@ -28,9 +29,9 @@ class Copier {
 
   /// Zero, or an errno: EINTR if stopped, ETXTBSY if the source keeps changing, and EEXIST if its
   /// name is taken and it may not `replace` that.
-  int copy(Entry file, bool replace, std::string& buffer);
+  int copy(Entry file, bool replace, Buffer& buffer);
   /// Byte for byte, with the copy read from its disk.
-  bool is_same(const Entry& file, std::string& buffer);
+  bool is_same(const Entry& file, Buffer& buffer);
   /// Returns once all copies are on the disk. Zero, or an errno.
   int flush();
 
@@ -38,9 +39,9 @@ class Copier {
   [[nodiscard]] std::int64_t bytes_resumed() const { return resumed_; }
 
  private:
-  int copy_once(const Entry& file, int from, bool replace, std::string& buffer);
-  int copy_whole(const Entry& file, int from, int to, std::string& buffer);
-  int copy_in_blocks(const Entry& file, int from, int to, std::string& buffer);
+  int copy_once(const Entry& file, int from, bool replace, Buffer& buffer);
+  int copy_whole(const Entry& file, int from, int to, Buffer& buffer);
+  int copy_in_blocks(const Entry& file, int from, int to, Buffer& buffer);
   void note_unflushed(const Entry& file);
 
   const Listing* source_;

@@ -130,7 +130,7 @@ void Mirror::make_link(const Entry& link) {
   set_time(destination_, link);
 }
 
-void Mirror::each_task(const std::function<void(Task&, std::string& buffer)>& work) {
+void Mirror::each_task(const std::function<void(Task&, Buffer& buffer)>& work) {
   const auto threads = static_cast<std::size_t>(request_->threads);
   const std::size_t most_files =
       std::clamp<std::size_t>(tasks_.size() / threads / 4, 1, kMostFilesAtOnce);
@@ -145,7 +145,7 @@ void Mirror::each_task(const std::function<void(Task&, std::string& buffer)>& wo
     return std::span{tasks_}.subspan(first, next - first);
   };
   run_on_threads(threads, [&] {
-    std::string buffer;
+    Buffer buffer;
     for (std::span<Task> own = deal(); !own.empty(); own = deal()) {
       for (Task& task : own) {
         if (Interruption::happened() || is_full_) return;
@@ -155,7 +155,7 @@ void Mirror::each_task(const std::function<void(Task&, std::string& buffer)>& wo
   });
 }
 
-void Mirror::carry_out(Task& task, std::string& buffer) {
+void Mirror::carry_out(Task& task, Buffer& buffer) {
   using enum Task::Need;
   const bool copies = task.need == kCopy || task.need == kReplace;
   int code = 0;
@@ -172,7 +172,7 @@ void Mirror::carry_out(Task& task, std::string& buffer) {
   if (task.need == kCompare) ++verified_;
 }
 
-void Mirror::verify(Task& task, std::string& buffer) {
+void Mirror::verify(Task& task, Buffer& buffer) {
   if (task.need == Task::Need::kCompare) return;
   if (!copier_.is_same(*task.file, buffer)) {
     if (Interruption::happened()) return;
@@ -205,7 +205,7 @@ void Mirror::run() {
   }
   journal_->add(planned);
   make_folders();
-  each_task([&](Task& task, std::string& buffer) { carry_out(task, buffer); });
+  each_task([&](Task& task, Buffer& buffer) { carry_out(task, buffer); });
   for (const Entry& link : source_->links) {
     if (!is_blocked(link) && !is_full_) make_link(link);
   }
@@ -213,7 +213,7 @@ void Mirror::run() {
   if (!is_full_) tidy();
   if (const int code = copied_ > 0 ? copier_.flush() : 0; code != 0) fail(".", code);
   if (!request_->verify) return;
-  each_task([&](Task& task, std::string& buffer) { verify(task, buffer); });
+  each_task([&](Task& task, Buffer& buffer) { verify(task, buffer); });
   if (const int code = mended_ > 0 ? copier_.flush() : 0; code != 0) fail(".", code);
 }
 

@@ -33,9 +33,9 @@ class Mirror {
   [[nodiscard]] bool is_blocked(const Entry& entry) const;
   void make_folders();
   void make_link(const Entry& link);
-  void each_task(const std::function<void(Task&, std::string& buffer)>& work);
-  void carry_out(Task& task, std::string& buffer);
-  void verify(Task& task, std::string& buffer);
+  void each_task(const std::function<void(Task&, Buffer& buffer)>& work);
+  void carry_out(Task& task, Buffer& buffer);
+  void verify(Task& task, Buffer& buffer);
   void tidy();
   void fail(const std::string& path, int code);
 

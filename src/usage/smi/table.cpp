@@ -116,10 +116,15 @@ class TableReader {
   /// Nothing if the row should have a time and has none.
   std::optional<Stamp> time_of(const Layout& layout) {
     if (!layout.has(Field::kTime) && !layout.has(Field::kDate)) return Stamp{.has_date = false};
-    std::string text{layout.cell(cells_, Field::kDate)};
-    text.append(text.empty() || !layout.has(Field::kTime) ? "" : " ")
-        .append(layout.cell(cells_, Field::kTime));
-    const Stamp stamp = stamp_in(text);
+    const std::string_view date = layout.cell(cells_, Field::kDate);
+    const std::string_view text = layout.cell(cells_, layout.has(Field::kTime) ? Field::kTime : Field::kDate);
+    // The rows of one round often have one time.
+    if (text != last_time_ || date != last_date_) {
+      last_time_ = text;
+      last_date_ = date;
+      last_stamp_ = stamp_in(date.empty() || date == text ? last_time_ : last_date_ + " " + last_time_);
+    }
+    const Stamp stamp = last_stamp_;
     if (stamp.month_first || stamp.day_first) return stamp;
     if (hints_->interval_seconds && !has_clock_ && leading_number(text))
       return Stamp{.has_date = false};
@@ -162,7 +167,7 @@ class TableReader {
                             number_in(cell(Field::kMemoryFree));
     const std::string_view use = cell(Field::kUtilization);
     if (!has_figure && !use.starts_with('[') && !is_one_of(use, {"N/A", "-"})) return false;
-    if (sample.utilization > 100 || contains_any(use, {"iB", "W", ":"})) return false;
+    if (sample.utilization > 100 || std::ranges::any_of(use, [](char c) { return c == 'B' || c == 'W' || c == ':'; })) return false;
     if (layout.has(Field::kIndex) && !leading_number(cell(Field::kIndex))) return false;
     const std::optional<Stamp> stamp = time_of(layout);
     if (!stamp) return false;
@@ -245,6 +250,9 @@ class TableReader {
   std::optional<Layout> layout_;
   Row cells_;
   std::string key_;
+  std::string last_date_;
+  std::string last_time_;
+  Stamp last_stamp_;
   std::map<std::string, std::size_t> places_;  // In `all_`.
   std::vector<Rows> all_;
   std::vector<std::string> models_;  // Of the first rows, where no column names the GPU.

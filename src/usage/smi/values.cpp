@@ -15,14 +15,15 @@ constexpr double kDaySeconds = 86400;
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string_view leading_digits(std::string_view text, std::string_view also = {}) {
-  std::size_t size = 0;
-  while (size < text.size() && (is_digit(text[size]) || contains(also, text.substr(size, 1))))
-    ++size;
-  return text.substr(0, size);
+  const auto belongs = [&](char c) { return is_digit(c) || std::ranges::count(also, c) > 0; };
+  return {text.begin(), std::ranges::find_if_not(text, belongs)};
 }
 
 /// With `groups`, a mark before exactly three digits parts thousands.
 std::optional<double> decimal_in(std::string_view cell, bool groups) {
+  if (const std::string_view whole = leading_digits(cell);
+      whole.size() < 16 && (whole.size() == cell.size() || cell[whole.size()] == ' '))
+    return leading_number(whole);
   const std::string_view digits = leading_digits(cell, ".,");
   if (digits.empty() || !is_digit(digits[0])) return std::nullopt;
   const std::size_t mark = digits.find_last_of(".,");
@@ -116,8 +117,8 @@ std::optional<double> counted_time(double number) {
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\xc2\xa0";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  while (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
+  if (text.starts_with("\xc2\xa0")) text.remove_prefix(2);
   while (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
   return text;
 }
@@ -126,7 +127,7 @@ std::optional<float> number_in(std::string_view cell) { return decimal_in(cell, 
 
 std::optional<float> bytes_in(std::string_view cell, std::string_view unit) {
   const std::string_view own = trimmed(cell.substr(leading_digits(cell, ".,").size()));
-  const bool large = (own.empty() ? unit : own).find_first_of("Gg") == 0;
+  const bool large = is_one_of((own.empty() ? unit : own).substr(0, 1), {"G", "g"});
   const std::optional<double> number = decimal_in(cell, !large);
   if (!number) return std::nullopt;
   return *number * kMebibyte * (large ? 1024 : 1);
