@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(stoker VERSION ${version} LANGUAGES CXX)
 
 option(STOKER_TESTS "Build the C++ tests and the benchmarks' helpers" OFF)
+option(STOKER_PORTABLE "Link the C++ runtime in, for machines whose own is older" OFF)
 set(STOKER_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")

@@ -8,6 +8,8 @@ PIP := .venv/bin/python -m pip --disable-pip-version-check
 CMAKE_FLAGS := CMAKE_COMPILE_WARNING_AS_ERROR=ON STOKER_TESTS=ON \
                STOKER_LIBRARY_DIR="$(CURDIR)/build/libraries"
 IN_WEB := cd web && CONDA_PREFIX="$(CURDIR)/build/web-tools" PATH="$(CURDIR)/build/web-tools/bin:$$PATH"
+ARCH := $(shell uname -m)
+CONDA_ARCH := $(if $(filter x86_64,$(ARCH)),64,$(ARCH))
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.h')
 
 .SECONDARY:
@@ -27,10 +29,14 @@ install: .venv/dev.stamp
 	  -Ccmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON -Ccmake.define.STOKER_TESTS=ON \
 	  -Ccmake.define.STOKER_LIBRARY_DIR="$(CURDIR)/build/libraries"
 
-wheel: .venv/dev.stamp
-	rm -rf dist
-	$(PIP) wheel --quiet --no-build-isolation --no-deps --wheel-dir dist . -Cbuild-dir=build/release
-	@ls dist/*.whl
+# Built with conda-forge's compiler against glibc 2.28, which clusters on RHEL 8 have.
+wheel: .venv/dev.stamp .venv/wheel.stamp build/toolchain/stamp
+	rm -rf dist build/wheel/*.whl
+	CXX="$(CURDIR)/build/toolchain/bin/$(ARCH)-conda-linux-gnu-g++" \
+	  $(PIP) wheel --quiet --no-build-isolation --no-deps --wheel-dir build/wheel . \
+	  -Cbuild-dir=build/wheel -Ccmake.define.STOKER_PORTABLE=ON \
+	  -Ccmake.define.STOKER_LIBRARY_DIR="$(CURDIR)/build/libraries"
+	.venv/bin/python scripts/tag_wheel.py build/wheel/*.whl manylinux_2_28_$(ARCH) dist
 
 test: test-cpp test-threads test-python
 
@@ -62,7 +68,7 @@ test-slow: install .venv/test.stamp
 	OMP_NUM_THREADS=1 .venv/bin/python -m pytest -m slow
 
 lint: install .venv/lint.stamp .venv/test.stamp build/web-tools/stamp
-	clang-format --dry-run --Werror $(CXX_FILES)
+	@clang-format --dry-run --Werror $(CXX_FILES)
 	ruff format --check .
 	ruff check .
 	mypy
@@ -73,7 +79,7 @@ lint: install .venv/lint.stamp .venv/test.stamp build/web-tools/stamp
 	  xargs -d '\n' -P "$$(nproc)" -n 1 clang-tidy --quiet -p build/release
 
 format: .venv/lint.stamp build/web-tools/stamp
-	clang-format -i $(CXX_FILES)
+	@clang-format -i $(CXX_FILES)
 	ruff check --fix-only --quiet .
 	ruff format --quiet .
 	$(IN_WEB) biome check --write --colors=off
@@ -124,6 +130,11 @@ build/cuda-13/stamp: CUDA_PINS = cuda-cupti=13.2 cuda-cudart=13.2 cuda-cudart_li
                                  cuda-compat-impl=595
 build/cuda-%/stamp: | .venv/dev.stamp
 	.venv/bin/python cmake/fetch_libraries.py --no-deps $(@D) $(CUDA_PINS)
+	touch $@
+
+build/toolchain/stamp: | .venv/dev.stamp
+	.venv/bin/python cmake/fetch_libraries.py $(@D) gxx_linux-$(CONDA_ARCH)=14 \
+	  sysroot_linux-$(CONDA_ARCH)=2.28
 	touch $@
 
 build/web-tools/stamp: | .venv/dev.stamp

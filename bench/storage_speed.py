@@ -11,7 +11,7 @@ from pathlib import Path
 
 from measure import ROOT, STOKER, Run, heading, ratio, run
 
-ROUNDS = 5
+ROUNDS = 3
 
 
 def make_files(folder: Path, count: int, size: int) -> Path:
@@ -44,7 +44,7 @@ def against_fio(title: str, data: Path, ours: list[str], theirs: str) -> None:
     jobs.write_text(text)
     rates: list[list[float]] = [[], []]
     for _ in range(ROUNDS):
-        words = [data, "--json", "--readers", "4", "--time", "2s", "--checkpoint", "0", *ours]
+        words = [str(data), "--json", "--readers", "4", "--time", "2s", "--checkpoint", "0", *ours]
         results = data.parent / "results"
         answer = json.loads(run([STOKER, "storage", *words, "-o", results]).stdout)
         shutil.rmtree(results)
@@ -95,10 +95,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=ROOT / "build") as name:
         os.environ["XDG_STATE_HOME"] = name
         images = make_files(Path(name, "images"), 8000, 2**17)
-        shards = make_files(Path(name, "shards"), 4, 2**30)
+        shards = make_files(Path(name, "shards"), 4, 2**28)
         whole = "rw=read\nbs=128k\nopenfiles=1\nfile_service_type=sequential"
         against_fio("8,000 files of 128 KiB", images, ["--order", "sequential"], whole)
-        against_fio("4 shards of 1 GiB, in order", shards, [], "rw=read\nbs=1M")
+        against_fio("4 shards of 256 MiB, in order", shards, [], "rw=read\nbs=1M")
         against_fio("The same, shuffled", shards, ["--order", "shuffled"], "rw=randread\nbs=128k")
         against_copiers("Staging those shards", shards)
         against_copiers("100,000 files of 8 KiB", make_files(Path(name, "small"), 100_000, 2**13))

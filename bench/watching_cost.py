@@ -82,7 +82,8 @@ def fill_month(history: Path) -> None:
     """Repeats the first row of each roll-up, GPU and job as far back as that roll-up is kept."""
     with sqlite3.connect(history) as database:
         for span, count in ((5, 6 * 720), (60, 14 * 1440), (3600, MONTH_HOURS)):
-            first = "SELECT * FROM tallies WHERE span = ?1 AND at = (SELECT min(at) FROM tallies WHERE span = ?1)"
+            first = "SELECT * FROM tallies WHERE span = ?1 AND at = "
+            first += "(SELECT min(at) FROM tallies WHERE span = ?1)"
             rows = database.execute(first, [span]).fetchall()
             older = (
                 (span, row[1] - span * back, *row[2:]) for back in range(1, count) for row in rows
@@ -113,12 +114,14 @@ def main() -> None:
             sys.exit("one of them does not show the stand-in GPUs")
         ours, theirs = ([one.seconds for one in own] for own in runs)
         print(
-            f"  top --once: {statistics.median(ours) * 1e3:.1f} ms; nvitop takes {ratio(theirs, ours)}"
+            f"  top --once: {statistics.median(ours) * 1e3:.1f} ms; "
+            f"nvitop takes {ratio(theirs, ours)}"
         )
         live, _ = steady_cost([STOKER, "top"])
         peer, _ = steady_cost([NVITOP, "--monitor", "--interval", "1"])
         print(
-            f"  live, once a second: {live:.3%} of a core; nvitop takes {peer:.2%}, {peer / live:.0f}x"
+            f"  live, once a second: {live:.3%} of a core; "
+            f"nvitop takes {peer:.2%}, {peer / live:.0f}x"
         )
         cost, resident = steady_cost([STOKER, "serve", "--listen", "127.0.0.1:0"])
         print(f"  serve: {cost:.3%} of a core and {resident / 1e6:.0f} MB")
@@ -130,7 +133,8 @@ def main() -> None:
         ):
             seconds = statistics.median(one.seconds for one in own)
             print(
-                f"  usage of a month in {file.name} ({file.stat().st_size / 1e6:.0f} MB): {seconds:.3f} s, {own[0].peak_bytes / 1e6:.0f} MB"
+                f"  usage of a month in {file.name} ({file.stat().st_size / 1e6:.0f} MB): "
+                f"{seconds:.3f} s, {own[0].peak_bytes / 1e6:.0f} MB"
             )
 
 

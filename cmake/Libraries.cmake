@@ -48,7 +48,7 @@ macro(stoker_find_libraries)
   stoker_find_plain(zstd zstd.h)
   stoker_need(zstd::zstd zstd=1.5.7)
   stoker_find_plain(sqlite3 sqlite3.h)
-  stoker_need(sqlite3::sqlite3 libsqlite=3.54.1)
+  stoker_need(sqlite3::sqlite3 libsqlite=3.50.4)  # The newest builds need glibc 2.34.
   # Its server is extended through parts that differ between versions, so no other copy will do.
   stoker_find_header(httplib httplib.h PATHS ${STOKER_LIBRARY_DIR}/include NO_DEFAULT_PATH)
   stoker_need(httplib::httplib cpp-httplib=0.43.2)

@@ -7,4 +7,9 @@ target_compile_definitions(stoker PRIVATE STOKER_VERSION="${PROJECT_VERSION}")
 # RPATH, not RUNPATH: the LD_LIBRARY_PATH of a job's environment must not swap our libraries.
 target_link_options(stoker PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(stoker PROPERTIES INSTALL_RPATH "$ORIGIN/../libexec/stoker/lib")
+if(STOKER_PORTABLE)
+  target_link_options(stoker PRIVATE -static-libstdc++ -static-libgcc)
+  # Where the libraries are inside the wheel, which is where auditwheel looks.
+  set_property(TARGET stoker APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../data/libexec/stoker/lib")
+endif()
 install(TARGETS stoker DESTINATION ${STOKER_BIN_DIR})

@@ -19,6 +19,7 @@ inline constexpr int kGateFailed = 1;
 Action add_analyze(CLI::App& command);
 Action add_cancel(CLI::App& command);
 Action add_compare(CLI::App& command);
+Action add_completion(CLI::App& command);
 Action add_doctor(CLI::App& command);
 Action add_explain(CLI::App& command);
 Action add_export(CLI::App& command);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/near_miss.h"
 #include "base/text.h"
 #include "cli/answer.h"
 #include "report/json.h"
@@ -26,8 +27,15 @@ int explain_command(const ExplainFlags& flags) {
     std::erase_if(entries, [&](const report::ManualEntry& entry) {
       return spelled(entry.id) != spelled(flags.id);
     });
-  if (entries.empty())
-    throw Error{"there is no finding " + flags.id, "List them with: stoker explain"};
+  if (entries.empty()) {
+    entries = report::manual();
+    std::vector<std::string_view> ids(entries.size());
+    std::ranges::transform(entries, ids.begin(), &report::ManualEntry::id);
+    const auto meant = nearest(flags.id, ids);
+    throw Error{"there is no finding " + flags.id,
+                (meant ? "Did you mean " + std::string{*meant} + "? " : "") +
+                    "List them with: stoker explain"};
+  }
   const report::Style style = report::Style::of(STDOUT_FILENO);
   if (flags.json) {
     print(STDOUT_FILENO, report::manual_json(entries));

@@ -6,9 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <new>
+#include <sstream>
 
 #include "base/file_descriptor.h"
+#include "cli/answer.h"
 #include "cli/commands.h"
+#include "cli/vocabulary.h"
 #include "launch/job.h"
 #include "report/terminal/text_layout.h"
 
@@ -63,6 +66,8 @@ constexpr std::array kCommands{
           add_explain},
     Entry{"doctor", "Say what works on this machine, and how to mend the rest",
           "--python .venv/bin/python", add_doctor},
+    Entry{"completion", "Print the script that lets a shell complete commands and flags", "bash",
+          add_completion, Takes::kJobAfterDashes},
 };
 
 /// Takes the job's words off `words`, so that no parser splits, expands or claims any of them. They
@@ -105,16 +110,14 @@ int dispatch(Words words) {
   }
   app.footer("Start with: stoker run -- python train.py");
   try {
-    std::ranges::reverse(words);
-    app.parse(words);
+    app.parse(Words{words.rbegin(), words.rend()});
   } catch (const CLI::Success& asked_for_help) {
-    return app.exit(asked_for_help);
+    std::ostringstream text;
+    app.exit(asked_for_help, text);
+    print(STDOUT_FILENO, text.str());
+    return 0;
   } catch (const CLI::ParseError& error) {
-    const std::vector<CLI::App*> used = app.get_subcommands();
-    if (used.empty())
-      throw Error{error.what(),
-                  "To record a job: stoker run -- COMMAND. For the rest: stoker --help"};
-    throw Error{error.what(), "See: stoker " + used.front()->get_name() + " --help"};
+    throw usage_error(app, words, error);
   }
   if (action != nullptr) return (*action)(job);
   write_all(STDERR_FILENO, app.help());

@@ -47,7 +47,8 @@ sharing::Ask ask_of(const SubmitFlags& flags) {
   if (typed.ends_with('%')) gpus /= 100;
   if (contains(typed, "/")) gpus /= leading_number<double>(after(typed, "/")).value_or(0);
   const bool is_number = typed.find_first_not_of("0123456789./%") == std::string::npos;
-  if (!is_number || !(gpus >= 0.001 && gpus <= 1024) || (gpus > 1 && gpus != std::floor(gpus))) {
+  if (!is_number || std::isnan(gpus) || gpus < 0.001 || gpus > 1024 ||
+      (gpus > 1 && gpus != std::floor(gpus))) {
     throw Error{"--gpus " + flags.gpus + " is neither whole GPUs nor a part of one",
                 "Write it like 2, 0.5 or 1/3. For an amount of memory, use --memory 8GiB."};
   }

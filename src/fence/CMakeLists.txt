@@ -1,4 +1,5 @@
 # Preloaded into every process of a job that has a share of a GPU.
+# It links no folder of ours, and for headers alone it USES base.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(stoker_fence MODULE ${sources})
 target_include_directories(stoker_fence PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -54,7 +54,7 @@ std::uint64_t Ledger::of_others() const {
   return sum;
 }
 
-bool Ledger::try_set(std::uint64_t bytes, std::uint64_t limit) {
+bool Ledger::try_set(std::uint64_t bytes, std::uint64_t limit) const {
   set_lock(fd_, F_SETLKW, 0, F_WRLCK);
   const bool fits = bytes <= limit && of_others() <= limit - bytes;
   if (fits) set(bytes);

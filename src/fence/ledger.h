@@ -13,7 +13,7 @@ class Ledger {
   void open(const char* path);
 
   /// Sets what this process holds, unless the job would then hold more than `limit`.
-  bool try_set(std::uint64_t bytes, std::uint64_t limit);
+  [[nodiscard]] bool try_set(std::uint64_t bytes, std::uint64_t limit) const;
   void set(std::uint64_t bytes) const;
   [[nodiscard]] std::uint64_t of_others() const;
 

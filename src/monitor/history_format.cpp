@@ -21,7 +21,7 @@ std::int64_t only_number(sqlite::Database& database, const std::string& sql) {
 }  // namespace
 
 std::filesystem::path default_history(bool to_write) {
-  if (const std::string chosen = variable("STOKER_HISTORY"); !chosen.empty()) return chosen;
+  if (std::string chosen = variable("STOKER_HISTORY"); !chosen.empty()) return chosen;
   std::filesystem::path own = state_folder() / "history.db";
   if (to_write || access(own.c_str(), F_OK) == 0 || access(kMachineHistory, F_OK) != 0) return own;
   return kMachineHistory;

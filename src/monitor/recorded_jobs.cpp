@@ -66,7 +66,8 @@ void RecordedJobs::adopt(int pid, const std::string& recording) {
 void RecordedJobs::discover() {
   std::map<int, int> looks;
   for (const int pid : devices::all_pids()) {
-    if ((looks[pid] = std::min(looks_[pid] + 1, 3)) == 3) continue;
+    looks[pid] = std::min(looks_[pid] + 1, 3);
+    if (looks[pid] == 3) continue;
     const std::string recording = devices::variable_of(pid, wire::kFolderVariable);
     if (!recording.empty() && !by_recording_.contains(recording)) adopt(pid, recording);
   }

@@ -78,8 +78,8 @@ class Submitter {
   std::optional<Decision> ask_for_turn() {
     try {
       quotas_ = queue_.quotas();
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): while it is edited, the last one holds.
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // While the file is being edited, the last quotas hold.
     }
     const Queue::Turn turn{queue_};
     futimens(file_.get(), nullptr);

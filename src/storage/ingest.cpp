@@ -28,8 +28,9 @@ double write_until_stopped(const std::filesystem::path& folder, std::int64_t blo
   double written = 0;
   for (bool goes_on = true; goes_on;) {
     StreamWriter writer{scratch.file.get(), 0};
-    for (std::int64_t at = 0; at + size <= scratch.bytes && (goes_on = pacer.wait_for(size));
-         at += size) {
+    for (std::int64_t at = 0; at + size <= scratch.bytes; at += size) {
+      goes_on = pacer.wait_for(size);
+      if (!goes_on) break;
       if (!writer.write(block))
         throw Error{"cannot write in " + folder.string() + ": " + errno_text(errno),
                     "Name another folder with --scratch."};

@@ -144,8 +144,7 @@ void ReadTest::read_as_one(Pass& pass, std::uint64_t pieces, std::int64_t deadli
     std::int64_t at = from;
     for (ssize_t got = 1;
          at < end && got > 0 && (at == from || !pattern_.of_shards || began_ns < deadline_ns);) {
-      got = pread(open[index].get(), room,
-                  std::min(block, static_cast<std::size_t>(end - at)), at);
+      got = pread(open[index].get(), room, std::min(block, static_cast<std::size_t>(end - at)), at);
       at += std::max<ssize_t>(got, 0);
       if (pattern_.of_shards) lap();
     }

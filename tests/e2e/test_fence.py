@@ -94,7 +94,8 @@ def test_nvidias_own_driver_hands_out_our_functions_and_the_runtime_still_works(
             cuda.cuGetProcAddress_v2(name.encode(), byref(address), 13000, c_uint64(flags), None)
             return address.value
         def own(name): return ctypes.cast(getattr(ours, name, None), c_void_p).value
-        print(status, found("cuMemAlloc") == own("cuMemAlloc_v2"), found("cuMemCreate") == own("cuMemCreate"),
+        print(status, found("cuMemAlloc") == own("cuMemAlloc_v2"),
+              found("cuMemCreate") == own("cuMemCreate"),
               found("cuMemAllocAsync", 2) == own("cuMemAllocAsync_ptsz"), found("cuInit") is None)
         """,
     )

@@ -1,4 +1,4 @@
-"""`stoker serve`: its history, API, dashboard and metrics, and a real Prometheus over two of them."""
+"""`stoker serve`: its history, API, dashboard and metrics, and a real Prometheus over two."""
 
 import contextlib
 import getpass

@@ -246,7 +246,8 @@ def test_each_sharer_is_told_its_slowdown(lab_of):
 
 def test_two_hundred_submits_with_kills_never_overcommit_leak_or_lose(lab_of):
     lab, chance = lab_of(4), random.Random(8)
-    job = "echo + $0 $CUDA_VISIBLE_DEVICES >> trace; sleep 0.05; echo - $0 $CUDA_VISIBLE_DEVICES >> trace"
+    job = "echo + $0 $CUDA_VISIBLE_DEVICES >> trace; sleep 0.05; "
+    job += "echo - $0 $CUDA_VISIBLE_DEVICES >> trace"
     asks = [chance.choice([0.25, 0.25, 0.25, 0.5, 0.5, 1, 2]) for _ in range(200)]
     for number, ask in enumerate(asks):
         lab.start("--gpus", ask, "--priority", chance.randrange(3), "--", "sh", "-c", job, number)

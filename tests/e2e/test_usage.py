@@ -213,7 +213,8 @@ def test_real_series():
         check(gpu, column(name, 1)[gpu["index"] :: 4], 1)
 
     name = "headerless-units-series.csv"
-    columns = "timestamp,utilization.gpu,utilization.memory,memory.used,memory.free,temperature.gpu,power.draw"
+    columns = "timestamp,utilization.gpu,utilization.memory,memory.used,memory.free,"
+    columns += "temperature.gpu,power.draw"
     check(*usage(SMI / name, "--columns", columns)["gpus"], column(name, 1), 5)
 
     name = "repeated-header-series.csv"

@@ -115,9 +115,9 @@ class TopLines {
   /// The state comes already filled and painted.
   [[nodiscard]] std::string gpu_row(const std::array<std::string, 8>& cells, const std::string& use,
                                     const std::string& memory) const {
-    const std::string left = column(cells[0], 3, true) + " " + column(cells[1], name_width_) + " " +
-                             cells[2] + column(cells[3], 5, true) + use +
-                             column(cells[4], 11, true) + memory;
+    std::string left = column(cells[0], 3, true) + " " + column(cells[1], name_width_) + " " +
+                       cells[2] + column(cells[3], 5, true) + use + column(cells[4], 11, true) +
+                       memory;
     if (style_.width < 72) return left;
     return left + column(cells[5], 10, true) + column(cells[6], 5, true) +
            column(cells[7], is_wide_ ? 11 : 6, true);

@@ -57,8 +57,7 @@ int Copier::copy_whole(const Entry& file, int from, int to, Buffer& buffer) {
   const iovec all{block, static_cast<std::size_t>(file.bytes)};
   if (const ssize_t at_once = preadv2(from, &all, 1, 0, RWF_NOWAIT); at_once != file.bytes) {
     const bool stays = at_once < 0 && errno != EAGAIN && was_cached(from, file.bytes);
-    if (read_at(from, block, file.bytes, 0) != file.bytes)
-      return errno == 0 ? ETXTBSY : errno;
+    if (read_at(from, block, file.bytes, 0) != file.bytes) return errno == 0 ? ETXTBSY : errno;
     if (!stays) drop_pages(from);
   }
   if (!write_all(to, {block, all.iov_len})) return errno;
@@ -158,7 +157,8 @@ void Copier::note_unflushed(const Entry& file) {
   {
     const std::scoped_lock lock{mutex_};
     unflushed_.push_back(file.path);
-    if ((unflushed_bytes_ += file.bytes + 4096) < kMostUnflushed) return;
+    unflushed_bytes_ += file.bytes + 4096;
+    if (unflushed_bytes_ < kMostUnflushed) return;
     unflushed_bytes_ = 0;
   }
   flush();

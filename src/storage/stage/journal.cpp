@@ -51,7 +51,7 @@ std::string Journal::source_of(const std::filesystem::path& file) {
   return line.starts_with(kJournalHeading) ? line.substr(kJournalHeading.size()) : "";
 }
 
-void Journal::add(const std::vector<const Entry*>& entries) {
+void Journal::add(const std::vector<const Entry*>& entries) const {
   std::string text;
   for (const Entry* entry : entries) {
     if (!has(*entry)) fmt::format_to(std::back_inserter(text), "\n{:016x}", mark_of(*entry));

@@ -23,7 +23,7 @@ class Journal {
   static std::string source_of(const std::filesystem::path& file);
 
   /// Before the files get their names. For any thread.
-  void add(const std::vector<const Entry*>& entries);
+  void add(const std::vector<const Entry*>& entries) const;
   [[nodiscard]] bool has(const Entry& entry) const;
 
   [[nodiscard]] int fd() const { return file_.get(); }

@@ -117,12 +117,14 @@ class TableReader {
   std::optional<Stamp> time_of(const Layout& layout) {
     if (!layout.has(Field::kTime) && !layout.has(Field::kDate)) return Stamp{.has_date = false};
     const std::string_view date = layout.cell(cells_, Field::kDate);
-    const std::string_view text = layout.cell(cells_, layout.has(Field::kTime) ? Field::kTime : Field::kDate);
+    const std::string_view text =
+        layout.cell(cells_, layout.has(Field::kTime) ? Field::kTime : Field::kDate);
     // The rows of one round often have one time.
     if (text != last_time_ || date != last_date_) {
       last_time_ = text;
       last_date_ = date;
-      last_stamp_ = stamp_in(date.empty() || date == text ? last_time_ : last_date_ + " " + last_time_);
+      last_stamp_ =
+          stamp_in(date.empty() || date == text ? last_time_ : last_date_ + " " + last_time_);
     }
     const Stamp stamp = last_stamp_;
     if (stamp.month_first || stamp.day_first) return stamp;
@@ -167,7 +169,9 @@ class TableReader {
                             number_in(cell(Field::kMemoryFree));
     const std::string_view use = cell(Field::kUtilization);
     if (!has_figure && !use.starts_with('[') && !is_one_of(use, {"N/A", "-"})) return false;
-    if (sample.utilization > 100 || std::ranges::any_of(use, [](char c) { return c == 'B' || c == 'W' || c == ':'; })) return false;
+    if (sample.utilization > 100 ||
+        std::ranges::any_of(use, [](char c) { return c == 'B' || c == 'W' || c == ':'; }))
+      return false;
     if (layout.has(Field::kIndex) && !leading_number(cell(Field::kIndex))) return false;
     const std::optional<Stamp> stamp = time_of(layout);
     if (!stamp) return false;

@@ -1,4 +1,4 @@
-"""Trains on the files of a folder. Arguments: the folder, epochs, milliseconds of decoding a file."""
+"""Trains on a folder of files. Arguments: the folder, epochs, milliseconds of decoding a file."""
 
 import sys
 import time

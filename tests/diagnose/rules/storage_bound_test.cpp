@@ -1,0 +1,31 @@
+#include "support/findings.h"
+#include "support/loop.h"
+
+namespace stoker::testing {
+namespace {
+
+/// Each step loads for 60 ms, of which `computing` on a core, and trains for 20 ms.
+replay::ReplayedRun loading(Duration computing, double disk_bytes, double io_wait_percent) {
+  Loop loop;
+  for (int step = 0; step < 20; ++step) loop.fetch(60ms, computing).train(20ms);
+  return loop.sampled("job CPU", 40)
+      .sampled("job read from disk", disk_bytes)
+      .sampled("host io pressure", io_wait_percent)
+      .analyse();
+}
+
+TEST_CASE("storage-bound: the wait for the disk goes, and the decoding stays") {
+  const diagnose::Finding finding = shown("storage-bound", loading(15ms, 50e6, 60)).value();
+  CHECK(finding.where.at(0).line == Loop::kLoaderLine);
+  CHECK(gain(finding) == about(80.0 / 35));
+}
+
+TEST_CASE("storage-bound: quiet where the loader decodes, or waits for something else") {
+  CHECK_FALSE(shown("storage-bound", loading(55ms, 50e6, 5)));
+  CHECK_FALSE(shown("storage-bound", loading(15ms, 0, 0)));
+  CHECK_FALSE(shown("storage-bound", loading(15ms, 50e6, 2)));
+  CHECK(shown("data-wait", loading(55ms, 50e6, 5)));
+}
+
+}  // namespace
+}  // namespace stoker::testing

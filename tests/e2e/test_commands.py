@@ -1,0 +1,97 @@
+"""What all commands have in common: help, completions, errors and closed pipes."""
+
+import os
+import re
+import shlex
+import subprocess
+
+import pytest
+from support import ENV, ROOT, STOKER, execute, stoker
+
+RECORDING = ROOT / "tests/data/recording-v2"
+
+
+def completed(*words):
+    return stoker("completion", "--", *words).stdout.split()
+
+
+def test_every_command_has_an_example_made_of_its_own_flags():
+    commands = completed("")
+    assert {"run", "top", "stage", "completion"} <= set(commands)
+    for command in commands:
+        (example,) = re.findall(r"^Example: (.*)", stoker(command, "--help").stdout, re.M)
+        words = shlex.split(example.partition(" -- ")[0])
+        assert words[:2] == ["stoker", command]
+        assert {word for word in words if word.startswith("--")} <= set(completed(command, "--"))
+
+
+def test_every_command_line_in_the_docs_has_only_flags_that_exist():
+    commands, seen = completed(""), 0
+    flags = {command: set(completed(command, "--")) for command in commands}
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        pattern = rf"\bstoker ({'|'.join(commands)}) ([^`#|\n]*)"
+        for command, rest in re.findall(pattern, page.read_text()):
+            used = set(re.findall(r"(?<= )--[a-z-]+", f" {rest} ".partition(" -- ")[0]))
+            assert used <= flags[command], (page.name, command, rest)
+            seen += len(used)
+    assert seen > 40
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        (["s"], ["sweep", "score", "serve", "submit", "storage", "stage"]),
+        (["tune", "--al"], ["--allow"]),
+        (["tune", "--allow", ""], ["exact", "numerics", "batch"]),
+        (["analyze", "--view", "ker"], ["kernels"]),
+        (["explain", "data-w"], ["data-wait"]),
+        (["analyze", ""], []),
+        (["run", "--", "python", "--"], []),
+        (["nonsense", "--"], []),
+    ],
+)
+def test_bash_completes(typed, expected):
+    code = """eval "$(stoker completion bash)"; COMP_WORDS=(stoker "$@"); COMP_CWORD=$#
+              _stoker stoker; echo "${COMPREPLY[@]}" """
+    assert execute("bash", "-c", code, "-", *typed).stdout.split() == expected
+
+
+@pytest.mark.parametrize(
+    ("typed", "hint"),
+    [
+        (["analyse", "x"], "Did you mean stoker analyze?"),
+        (["reprot"], "Did you mean stoker report?"),
+        (["python", "train.py"], "stoker run -- COMMAND"),
+        (["analyze", "--veiw=kernels"], "Did you mean --view?"),
+        (["tune", "--budgte", "--", "python"], "Did you mean --budget?"),
+        (["top", "--frobnicate"], "See: stoker top --help"),
+        (["explain", "data-wiat"], "Did you mean data-wait?"),
+    ],
+)
+def test_a_mistyped_word_gets_the_nearest(typed, hint):
+    done = stoker(*typed)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.startswith("error: ") and hint in done.stderr
+
+
+PRINTING = [
+    ["analyze", RECORDING],
+    ["analyze", RECORDING, "--json"],
+    ["compare", RECORDING, RECORDING],
+    ["usage", ROOT / "tests/data/history-1.db"],
+    ["explain"],
+    ["top", "--once"],
+    ["--help"],
+]
+
+
+@pytest.mark.parametrize("words", PRINTING, ids=lambda words: words[0])
+def test_a_closed_pipe_is_quiet_and_a_full_disk_is_an_error(words):
+    reader, writer = os.pipe()
+    os.close(reader)
+    options = {"stderr": subprocess.PIPE, "text": True, "env": ENV, "timeout": 60}
+    assert subprocess.run([STOKER, *words], stdout=writer, **options).stderr == ""
+    os.close(writer)
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([STOKER, *words], stdout=full, **options)
+    assert done.returncode == 2 and "No space left" in done.stderr
