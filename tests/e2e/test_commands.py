@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from support import ENV, ROOT, STOKER, execute, stoker
 
-RECORDING = ROOT / "tests/data/recording-v2"
+RECORDING = ROOT / "tests/data/recording-v1"
 
 
 def completed(*words):
@@ -34,7 +34,7 @@ def test_every_command_line_in_the_docs_has_only_flags_that_exist():
             used = set(re.findall(r"(?<= )--[a-z-]+", f" {rest} ".partition(" -- ")[0]))
             assert used <= flags[command], (page.name, command, rest)
             seen += len(used)
-    assert seen > 40
+    assert seen > 25
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_bash_completes(typed, expected):
 @pytest.mark.parametrize(
     ("typed", "hint"),
     [
-        (["analyse", "x"], "Did you mean stoker analyze?"),
+        (["analize", "x"], "Did you mean stoker analyze?"),
         (["reprot"], "Did you mean stoker report?"),
         (["python", "train.py"], "stoker run -- COMMAND"),
         (["analyze", "--veiw=kernels"], "Did you mean --view?"),

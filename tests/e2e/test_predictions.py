@@ -8,9 +8,10 @@ import stoker as package
 from support import PYTHON, ROOT, analyze, ids, record, script, stoker
 
 CONTRACT = """
-    data-wait worker-restart pageable-copy blocking-sync allocation launch-bound small-batch
-    host-work checkpoint evaluation gc-pause cpu-oversubscribed fp32-math fp64-math fp8-candidate
-    unfused-ops memory-bound low-occupancy exposed-communication straggler data-parallel throttled
+    data-wait storage-bound worker-restart pageable-copy blocking-sync allocation launch-bound
+    small-batch host-work checkpoint evaluation gc-pause cpu-oversubscribed fp32-math fp64-math
+    fp8-candidate unfused-ops memory-bound low-occupancy exposed-communication straggler
+    data-parallel throttled
 """
 
 
