@@ -132,9 +132,11 @@ build/cuda-%/stamp: | .venv/dev.stamp
 	.venv/bin/python cmake/fetch_libraries.py --no-deps $(@D) $(CUDA_PINS)
 	touch $@
 
+# Left as it comes, the compiler makes every program look for libraries in the compiler's folder.
 build/toolchain/stamp: | .venv/dev.stamp
 	.venv/bin/python cmake/fetch_libraries.py $(@D) gxx_linux-$(CONDA_ARCH)=14 \
 	  sysroot_linux-$(CONDA_ARCH)=2.28
+	sed -i 's|-rpath [^ }]*||' $(@D)/lib/gcc/*/*/*specs
 	touch $@
 
 build/web-tools/stamp: | .venv/dev.stamp

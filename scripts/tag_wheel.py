@@ -9,6 +9,7 @@ import argparse
 import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 
@@ -17,7 +18,19 @@ def glibc_of(tag: str) -> tuple[int, int] | None:
     return (int(found[1]), int(found[2])) if found else None
 
 
+def check_search_paths(wheel: Path) -> None:
+    """A path outside the installation would let whoever owns it put code into the job."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.unpack_archive(wheel, folder, "zip")
+        for file in (*Path(folder).rglob("*.so*"), *Path(folder).glob("*/scripts/*")):
+            header = subprocess.check_output(["objdump", "-p", file], text=True)
+            for paths in re.findall(r"R(?:UN)?PATH +(\S+)", header):
+                if not all(path.startswith("$ORIGIN") for path in paths.split(":")):
+                    raise SystemExit(f"error: {file.name} looks for libraries in {paths}")
+
+
 def tag_wheel(wheel: Path, tag: str, folder: Path) -> None:
+    check_search_paths(wheel)
     audit = subprocess.check_output(["auditwheel", "show", wheel], text=True)
     earned = re.search(r'platform\s+tag:\s+"(\w+)"', audit)
     needs, allowed = glibc_of(earned[1]) if earned else None, glibc_of(tag)
