@@ -26,6 +26,8 @@ def _find_hooks() -> Any:
 
 
 _hooks = _find_hooks()
+# Older Dynamos cannot compare a module with None.
+_IS_RECORDED = _hooks is not None
 
 
 class range:
@@ -42,16 +44,16 @@ class range:
         self._pushed: list[Any] = []
 
     def __enter__(self) -> None:
-        if _hooks is not None:
+        if _IS_RECORDED:
             self._pushed.append(_hooks.push(self._name))
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        if _hooks is not None:
+        if _IS_RECORDED:
             _hooks.pop(self._pushed.pop())
 
     def __call__(self, function: Function) -> Function:
         # These return at once and run later, so a range around the call would time nothing.
-        if _hooks is None or any(test(function) for test in _RUN_LATER):
+        if not _IS_RECORDED or any(test(function) for test in _RUN_LATER):
             return function
         name = self._name
 
@@ -68,7 +70,7 @@ def step(samples: SupportsIndex | None = None) -> None:
 
     Once it is called, it alone decides where steps end.
     """
-    if _hooks is not None:
+    if _IS_RECORDED:
         _hooks.step(samples)
 
 
@@ -77,5 +79,5 @@ def metric(name: str, value: SupportsFloat) -> None:
 
     Reading a tensor that is on a GPU waits for the GPU, so it is done once in ten seconds at most.
     """
-    if _hooks is not None:
+    if _IS_RECORDED:
         _hooks.metric(name, value)

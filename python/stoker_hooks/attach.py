@@ -10,6 +10,7 @@ from . import api, checkpoints, collectives, collector, compiler, loaders, model
 from .dynamo import being_traced, never_compile_module
 from .probe import Arguments, Keywords, Probe
 from .session import session
+from .versions import why_too_old
 from .wrapper_importlib_bootstrap import patch
 
 
@@ -23,6 +24,10 @@ class Leave(Probe):
 def attach_to_torch() -> None:
     api.being_traced = being_traced
     if plan := os.environ.get("STOKER_TRIAL"):
+        import json
+
+        if (reason := why_too_old()) and json.loads(plan)["needs_hooks"]:
+            raise SystemExit(f"stoker cannot try this job: {reason}")
         from . import trial
     for name, module in list(sys.modules.items()):
         if name.startswith("stoker_hooks."):

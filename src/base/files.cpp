@@ -40,7 +40,8 @@ std::string read_whole(const std::filesystem::path& file, std::size_t most_bytes
 }
 
 void write_whole(const std::filesystem::path& file, std::string_view bytes) {
-  const std::filesystem::path beside = file.parent_path() / (".stoker-" + std::to_string(syscall(SYS_gettid)));
+  const std::filesystem::path beside =
+      file.parent_path() / (".stoker-" + std::to_string(syscall(SYS_gettid)));
   const FileDescriptor out{::open(beside.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
   if (out && write_all(out.get(), bytes) && ::rename(beside.c_str(), file.c_str()) == 0) return;
   const int code = errno;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <csignal>
 #include <thread>
+#include <tuple>
 
 #include "base/time.h"
 
@@ -21,6 +22,9 @@ class Interruption {
       action.sa_flags = SA_RESTART;
       sigaction(signal, &action, nullptr);
     }
+    // A write past `ulimit -f` then fails, and can be tidied up. No child inherits a handler.
+    if (std::signal(SIGXFSZ, [](int /*signal*/) {}) == SIG_IGN)
+      std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   }
 
   [[nodiscard]] static bool happened() { return received != 0; }

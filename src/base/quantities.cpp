@@ -56,6 +56,10 @@ Duration parse_duration(std::string_view text, std::string_view what) {
 }
 
 double parse_bytes(std::string_view text, std::string_view what) {
+  if (contains_any(text, {"Mb/s", "Gb/s", "bps", "bit"})) {
+    throw Error{std::string{what} + " " + std::string{text} + " is spelled like bits",
+                "Give bytes, which are an eighth as many, as in 200MB/s."};
+  }
   const std::string plain = plain_amount(text);
   std::string_view rest = plain;
   auto [number, unit] = take_amount(rest);
@@ -67,6 +71,11 @@ double parse_bytes(std::string_view text, std::string_view what) {
                 "Write it like 200MB or 1.5GiB."};
   }
   return *number * std::pow(ending.starts_with('i') ? 1024 : 1000, power);
+}
+
+std::string gibibytes(double bytes) {
+  const long long tenths = std::llround(std::max(0.0, bytes) * 10 / (1 << 30));
+  return std::to_string(tenths / 10) + "." + std::to_string(tenths % 10) + " GiB";
 }
 
 }  // namespace stoker

@@ -2,6 +2,7 @@
 
 // Amounts as people type them. `what` names the flag or key in the `Error` that each may throw.
 
+#include <string>
 #include <string_view>
 
 #include "base/time.h"
@@ -13,5 +14,8 @@ Duration parse_duration(std::string_view text, std::string_view what);
 
 /// "200MB", "1.5 GiB", "200m", "200MB/s". Without an "i", a prefix is decimal.
 double parse_bytes(std::string_view text, std::string_view what);
+
+/// "10.0 GiB", which is how a GPU's memory is shown everywhere else.
+std::string gibibytes(double bytes);
 
 }  // namespace stoker

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "base/file_descriptor.h"
+#include "base/interruption.h"
 #include "cli/answer.h"
 #include "cli/commands.h"
 #include "cli/vocabulary.h"
@@ -126,7 +127,7 @@ int dispatch(Words words) {
 
 int fail(const Error& error, int status) {
   write_all(STDERR_FILENO, report::error_text(error, report::Style::of(STDERR_FILENO)));
-  return status;
+  return Interruption::happened() ? Interruption::status() : status;
 }
 
 }  // namespace

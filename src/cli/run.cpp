@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include <optional>
 
 #include "base/file_descriptor.h"
@@ -60,6 +62,20 @@ bool warn_if_still_cached(const storage::ColdKeeper& keeper) {
   return true;
 }
 
+void warn_if_not_read(const replay::ReplayedRun& run, const storage::ColdKeeper& keeper) {
+  for (const analysis::RankSummary& rank : run.ranks) {
+    if (!rank.usage || rank.usage->disk_bytes_by_epoch.size() < 2) continue;
+    const std::vector<double>& epochs = rank.usage->disk_bytes_by_epoch;
+    const double later = std::accumulate(epochs.begin() + 1, epochs.end(), 0.0) /
+                         static_cast<double>(epochs.size() - 1);
+    if (later < 0.02 * static_cast<double>(keeper.bytes()))
+      warn(
+          "--cold had little effect: epochs after the first read under 2% of that folder from "
+          "storage. The job may map its files, keep them in memory, or read another folder.");
+    return;
+  }
+}
+
 launch::Ending record(const RunFlags& flags, launch::Command command,
                       const launch::NewRecording& recording,
                       std::optional<storage::ColdKeeper>& cold) {
@@ -92,7 +108,8 @@ launch::Ending record(const RunFlags& flags, launch::Command command,
 
 /// Whatever goes wrong here, the job's exit status stands.
 void explain(const RunFlags& flags, const diagnose::Wishes& wishes,
-             const launch::NewRecording& recording, const launch::Ending& ending) {
+             const launch::NewRecording& recording, const launch::Ending& ending,
+             const std::optional<storage::ColdKeeper>& cold) {
   recording.finish(ending);
   try {
     if (recording.is_shared() && !flags.json && !wire::read_folder(recording.folder()).outcome) {
@@ -103,6 +120,7 @@ void explain(const RunFlags& flags, const diagnose::Wishes& wishes,
     const replay::ReplayedRun run =
         replay::read_run({recording.folder()}, {.views = default_views(flags.json)});
     print(STDERR_FILENO, "\n");
+    if (cold) warn_if_not_read(run, *cold);
     print_answer(run, wishes, flags.json, STDERR_FILENO);
   } catch (const std::exception& error) {
     warn(fmt::format("cannot explain the recording: {}", error.what()));
@@ -134,7 +152,7 @@ int run_command(const RunFlags& flags) {
     cold->stop();
     warn_if_still_cached(*cold);
   }
-  explain(flags, wishes, *recording, ending);
+  explain(flags, wishes, *recording, ending, cold);
   launch::exit_like(ending);
 }
 

@@ -29,11 +29,15 @@ storage::Staging stage_with_bar(const StageFlags& flags) {
   if (!flags.capacity.empty()) request.capacity = parse_bytes(flags.capacity, "--capacity");
   const bool has_bar = report::is_capable_terminal(STDERR_FILENO);
   Interruption::watch();
-  storage::Staging staging = storage::stage(request, [&](const storage::Staging& so_far) {
-    if (has_bar)
-      write_all(STDERR_FILENO,
-                "\r" + report::staging_bar(so_far, report::Style::of(STDERR_FILENO)) + "\x1b[K");
-  });
+  storage::Staging staging = storage::stage(
+      request,
+      [&](const storage::Staging& so_far) {
+        if (has_bar)
+          write_all(
+              STDERR_FILENO,
+              "\r" + report::staging_bar(so_far, report::Style::of(STDERR_FILENO)) + "\x1b[K");
+      },
+      [] { tell("stoker: waiting for another staging to the same place."); });
   if (has_bar) write_all(STDERR_FILENO, "\r\x1b[K");
   return staging;
 }

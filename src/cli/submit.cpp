@@ -116,7 +116,7 @@ int submit_locally(const sharing::Submission& submission, const SubmitFlags& fla
              say(
                  fmt::format("warning: job {} takes {} by the driver's count, which is more than "
                              "its share. Its neighbours may run out.",
-                             job.id, report::spell_amount(job.used_bytes.value_or(0), "B")));
+                             job.id, gibibytes(job.used_bytes.value_or(0))));
            },
        .ended =
            [&](Job job) {

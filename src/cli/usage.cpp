@@ -37,6 +37,11 @@ usage::Account account_for(UsageFlags flags) {
     }
     return monitor::read_history(history, since(""));
   }
+  for (const std::string& file : flags.files) {
+    if (access(file.c_str(), F_OK) != 0)
+      throw Error{file + " does not exist",
+                  "Name a history of stoker serve, or logs of nvidia-smi."};
+  }
   if (std::ranges::any_of(flags.files, monitor::is_history)) {
     if (flags.files.size() > 1)
       throw Error{"a history is read alone",

@@ -1,11 +1,17 @@
 #include "devices/nvml.h"
 
 #include <array>
+#include <csignal>
+#include <future>
+#include <thread>
 
 #include "devices/nvml_calls.h"
 
 namespace stoker::devices {
 namespace {
+
+// Without persistence mode, each GPU takes a second or two to wake.
+constexpr std::chrono::seconds kPatience{30};
 
 Error error_for(nvmlReturn_t result) {
   if (result == NVML_ERROR_LIB_RM_VERSION_MISMATCH) {
@@ -20,6 +26,26 @@ Error error_for(nvmlReturn_t result) {
           "Check that nvidia-smi works."};
 }
 
+/// A driver that hangs never returns, so it is started on a thread that can be left behind. The
+/// threads that it starts in turn inherit that one's deafness, and take no signal meant for a job.
+nvmlReturn_t start_patiently(decltype(nvmlInit_v2)* start) {
+  std::packaged_task<nvmlReturn_t()> task{start};
+  std::future<nvmlReturn_t> result = task.get_future();
+  sigset_t all;
+  sigset_t mask;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &mask);
+  std::thread thread{std::move(task)};
+  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+  if (result.wait_for(kPatience) == std::future_status::timeout) {
+    thread.detach();
+    throw Error{"NVIDIA's driver did not answer within 30 s",
+                "It may hang: see nvidia-smi and dmesg."};
+  }
+  thread.join();
+  return result.get();
+}
+
 }  // namespace
 
 // The name without a version may be the toolkit's stub.
@@ -30,7 +56,8 @@ Nvml::Nvml() : library_("libnvidia-ml.so.1") {
         "there is no NVIDIA driver (libnvidia-ml.so.1 was not found)",
         "In a container, start it with the GPUs passed in, as by docker run --gpus all."};
   }
-  if (const nvmlReturn_t result = start(); result != NVML_SUCCESS) throw error_for(result);
+  if (const nvmlReturn_t result = start_patiently(start); result != NVML_SUCCESS)
+    throw error_for(result);
   unsigned count = 0;
   call<decltype(nvmlDeviceGetCount_v2)>("nvmlDeviceGetCount_v2", &count);
   for (unsigned index = 0; index < count; ++index) {

@@ -40,7 +40,9 @@ std::optional<ProcessStatus> status_of(int pid) {
   const std::optional<double> started = word_number(rest, 19);
   const bool has_ended = rest.starts_with(" Z") && word_number(rest, 17) <= 1;
   if (!parent || !started || has_ended) return std::nullopt;
-  return ProcessStatus{{pid, static_cast<std::int64_t>(*started)}, static_cast<int>(*parent)};
+  return ProcessStatus{{pid, static_cast<std::int64_t>(*started)},
+                       static_cast<int>(*parent),
+                       rest.starts_with(" T")};
 }
 
 std::optional<uid_t> uid_of(int pid) { return number_after(process_file(pid, "status"), "\nUid:"); }
@@ -89,6 +91,14 @@ std::string user_name(uid_t uid) {
   passwd* found = nullptr;
   getpwuid_r(uid, &entry, buffer.data(), buffer.size(), &found);
   return found == nullptr ? std::to_string(uid) : found->pw_name;
+}
+
+bool is_user(const std::string& name) {
+  std::vector<char> buffer(1 << 14);
+  passwd entry{};
+  passwd* found = nullptr;
+  getpwnam_r(name.c_str(), &entry, buffer.data(), buffer.size(), &found);
+  return found != nullptr || name.find_first_not_of("0123456789") == std::string::npos;
 }
 
 }  // namespace stoker::devices

@@ -23,6 +23,7 @@ struct ProcessId {
 struct ProcessStatus {
   ProcessId id;
   int parent = 0;
+  bool is_stopped = false;
 };
 
 std::vector<int> all_pids();
@@ -43,5 +44,6 @@ bool send_signal(const ProcessId& process, int signal);
 
 /// The number, for a user without a name.
 std::string user_name(uid_t uid);
+bool is_user(const std::string& name);
 
 }  // namespace stoker::devices

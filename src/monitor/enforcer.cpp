@@ -59,8 +59,9 @@ std::vector<Incident> of_quotas(const Policy& policy, const Snapshot& snapshot) 
         incident.gpus.push_back(gpu.id.index);
       // Only the newest process would go, which has the least to lose.
       const devices::ProcessId& process = holder.owner->process;
-      if (holder.may_signal &&
-          (incident.targets.empty() || process.started > incident.targets[0].started))
+      if (holder.may_signal && (incident.targets.empty() ||
+                                std::tie(process.started, process.pid) >
+                                    std::tie(incident.targets[0].started, incident.targets[0].pid)))
         incident.targets = {process};
     }
   }

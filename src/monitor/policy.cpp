@@ -3,6 +3,7 @@
 #include "base/near_miss.h"
 #include "base/quantities.h"
 #include "base/settings_file.h"
+#include "devices/processes.h"
 #include "monitor/web_client.h"
 
 namespace stoker::monitor {
@@ -94,6 +95,11 @@ Policy policy_at(const toml::node& node) {
   if (lacks("for") && (policy.when == Condition::kIdle || policy.end_job))
     throw fault_at(node, "this policy does not say for how long",
                    "Add a line such as for = \"30m\".");
+  for (const std::string& user : policy.except_users) {
+    if (policy.end_job && !devices::is_user(user))
+      throw fault_at(node, "there is no user " + user + " to spare",
+                     "Mend the name in except_users.");
+  }
   if (policy.name.empty()) policy.name = kConditionNames[policy.when];
   return policy;
 }

@@ -125,7 +125,7 @@ WatchedGpu Watch::sample_gpu(std::size_t place, const Snapshot& snapshot) {
   if (gpu.verdict.state != usage::State::kUnknown) return gpu;
   if (gpu.slices) {
     gpu.evidence = "under MIG the driver does not report utilization";
-  } else if (!figures.memory.total && !figures.celsius) {
+  } else if (!gpu.answers()) {
     gpu.evidence = "it does not answer, and may have fallen off the bus: see dmesg";
   }
   return gpu;

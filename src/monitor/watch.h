@@ -33,6 +33,8 @@ struct WatchedGpu {
   usage::Sample sample;
   usage::Verdict verdict;
   std::string evidence;
+
+  [[nodiscard]] bool answers() const { return figures.memory.total || figures.celsius; }
 };
 
 struct HostLoad {

@@ -103,8 +103,9 @@ class Exposition {
 std::string metrics_text(const monitor::Snapshot& snapshot) {
   Exposition exposition;
   const std::string host = metric_label("hostname", snapshot.host);
-  exposition.add("stoker_gpus", "GPUs that answer.", host,
-                 static_cast<double>(snapshot.gpus.size()));
+  exposition.add(
+      "stoker_gpus", "GPUs that answer.", host,
+      static_cast<double>(std::ranges::count_if(snapshot.gpus, &monitor::WatchedGpu::answers)));
   exposition.add("stoker_last_sample_timestamp_seconds", "When the driver last answered.", host,
                  snapshot.at);
   for (const monitor::WatchedGpu& gpu : snapshot.gpus) exposition.add_gpu(gpu, snapshot.host);

@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include "base/quantities.h"
 #include "base/text.h"
 #include "report/spelling.h"
 #include "report/terminal/grid.h"
@@ -31,10 +32,15 @@ std::optional<bool> sharing_paid(const QueuedJob& job) {
 }
 
 std::string remark_on(const QueuedJob& job) {
-  if (job.state == JobState::kWaiting) return job.reason.empty() ? "" : "waits: " + job.reason;
+  if (job.state == JobState::kWaiting) {
+    const std::string behind = job.place == 0 ? "" : " behind " + counted(job.place, "other");
+    return job.reason.empty() ? "" : "waits" + behind + ": " + job.reason;
+  }
+  if (job.state == JobState::kRunning && job.exit_status)
+    return "has ended, but left processes that keep its share";
   if (job.state == JobState::kRunning && job.used_bytes > devices::times(granted_bytes(job), 1.05))
     return fmt::format("takes {}, which is more than its share",
-                       spell_amount(job.used_bytes.value_or(0), "B"));
+                       gibibytes(job.used_bytes.value_or(0)));
   return job.state == JobState::kRunning && job.borrows ? "borrows idle quota" : "";
 }
 
@@ -75,9 +81,9 @@ std::string queue_text(const std::vector<QueuedJob>& jobs, const Style& style) {
     cells.push_back(
         {std::to_string(job.id), job.user, std::string{sharing::kJobStateNames[job.state]},
          until ? spell_seconds(std::round(*until - job.started.value_or(job.submitted))) : "",
-         job.ask.memory_bytes ? spell_amount(*job.ask.memory_bytes, "B")
+         job.ask.memory_bytes ? gibibytes(*job.ask.memory_bytes)
                               : fmt::format("{:.3g} GPU", job.ask.gpus),
-         granted_devices(job), job.command});
+         granted_devices(job), brief_command(job.command)});
     if (const std::string remark = remark_on(job); !remark.empty())
       remarks += paragraph("   ", fmt::format("Job {} {}.", job.id, remark), style.width);
   }
@@ -90,7 +96,7 @@ std::string grant_text(const QueuedJob& job, bool is_fenced) {
     return fmt::format("job {} has {}{}.", job.id, granted_devices(job), borrowed);
   return fmt::format(
       "job {} has {} of {}{}. {} Compute time is advisory: jobs on a GPU take turns.", job.id,
-      spell_amount(granted_bytes(job).value_or(0), "B"), granted_devices(job), borrowed,
+      gibibytes(granted_bytes(job).value_or(0)), granted_devices(job), borrowed,
       is_fenced ? "Memory is enforced for all its CUDA allocations, with up to 512 MiB a process "
                   "set aside for the context, which no call asks for."
                 : "Memory is not enforced, since stoker's library cannot be preloaded from where "
@@ -98,6 +104,10 @@ std::string grant_text(const QueuedJob& job, bool is_fenced) {
 }
 
 std::string sharing_text(const QueuedJob& job) {
+  if (job.is_live())
+    return fmt::format(
+        "job {0} left processes running, and they keep its share. To end them: stoker cancel {0}",
+        job.id);
   if (job.mean_sharers.value_or(1) < 1.05) return "";
   const std::string crowd =
       fmt::format("job {}'s GPU had {:.1f} jobs on average.", job.id, job.mean_sharers.value_or(1));

@@ -94,4 +94,9 @@ std::string spell_sentence(const diagnose::Sentence& sentence, std::string_view 
   return text.append(rest);
 }
 
+std::string brief_command(std::string_view command) {
+  const std::size_t slash = before(command, " ").rfind('/');
+  return std::string{command.starts_with('/') ? command.substr(slash + 1) : command};
+}
+
 }  // namespace stoker::report

@@ -30,4 +30,7 @@ std::string spell_money(double amount, const std::string& currency);
 std::string spell_site(const Site& site, std::string_view directory);
 std::string spell_sentence(const diagnose::Sentence& sentence, std::string_view directory);
 
+/// Without the folder of its program, which would leave a narrow column no room for the rest.
+std::string brief_command(std::string_view command);
+
 }  // namespace stoker::report

@@ -39,9 +39,10 @@ Json staging_json(const storage::Staging& staging) {
 
 std::string staging_text(const storage::Staging& staging) {
   std::string text =
-      staging.copied_files == 0
-          ? "Copied nothing."
-          : fmt::format("Copied {} ({}) in {}, at {}.", counted(staging.copied_files, "file"),
+      staging.copied_files == 0 && staging.copied_bytes == 0
+          ? "No file had to be copied."
+          : fmt::format("Copied {} ({}) in {}, at {}.",
+                        counted(staging.copied_files + staging.mended_files, "file"),
                         spell_amount(static_cast<double>(staging.copied_bytes), "B"),
                         spell_seconds(staging.seconds), spell_amount(copy_rate(staging), "B/s"));
   if (staging.skipped_files > 0)
@@ -49,7 +50,8 @@ std::string staging_text(const storage::Staging& staging) {
   if (staging.verified_files > 0)
     text += " Verified " + counted(staging.verified_files, "file") + ".";
   if (staging.mended_files > 0)
-    text += fmt::format(" {} differed, and are copied again.", staging.mended_files);
+    text +=
+        " " + counted(staging.mended_files, "copy", "copies") + " had differed from the source.";
   if (staging.times_slowed)
     text += " It slowed down for the job " + counted(*staging.times_slowed, "time") + ".";
   if (!staging.dropped.empty())

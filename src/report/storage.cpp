@@ -42,9 +42,12 @@ std::string storage_summary(const Survey& survey) {
         fmt::format("{} predicted to feed {}",
                     is_cold(survey) ? "This storage is" : "From memory, this data is",
                     feeding->gpus_fed == 0 ? "no GPU" : counted(feeding->gpus_fed, "GPU"));
+    const std::string best = counted(fastest_of(survey.cold).readers, "reader");
     if (feeding->limit == Limit::kReaders)
-      return fmt::format("{}, but not with {}.", fed, counted(feeding->readers, "reader"));
-    return fed + (feeding->limit == Limit::kDevice ? ": the device is the limit." : ".");
+      return fmt::format("{} with {}, but not with {}.", fed, best,
+                         counted(feeding->readers, "reader"));
+    return fmt::format("{} with {}{}.", fed, best,
+                       feeding->limit == Limit::kDevice ? ": the device is the limit" : "");
   }
   const Reading& cold = fastest_of(survey.cold);
   return fmt::format("{}, this data is read at up to {}{}.",
@@ -61,7 +64,8 @@ std::optional<std::string> stage_command(const Survey& survey) {
       "stoker stage SOURCE {} --block {} --limit {:.3g}MB/s",
       shell_word(
           (std::filesystem::absolute(survey.scratch / "..").lexically_normal() / "next").string()),
-      block_text(best.block_bytes), best.limit.value_or(best.written) / 1e6);
+      block_text(best.block_bytes),
+      std::min(best.limit.value_or(best.written), best.written) / 1e6);
 }
 
 void remark_on_feeding(const storage::Demand& demand, const storage::Feeding& feeding,
@@ -109,8 +113,9 @@ std::string ingest_remark(const storage::Ingest& ingest) {
           : fmt::format("No rate that was tried costs {} under 2%.", victim);
   if (ingest.noise > storage::kHarmlessCost)
     text += fmt::format(
-        " Readings without a writer differ by {}, so this is rough; a longer --time steadies it.",
-        spell_share(ingest.noise.value_or(0)));
+        " Readings without a writer differ by {}, so this is {}; a longer --time steadies it.",
+        spell_share(ingest.noise.value_or(0)),
+        ingest.noise > 5 * storage::kHarmlessCost ? "inconclusive" : "rough");
   return text;
 }
 

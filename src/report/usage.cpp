@@ -76,7 +76,7 @@ class UsagePage : Page {
       Cells cells{headings("User", holders == &account_->jobs ? "Job" : "")};
       for (const usage::HolderUse& use : *holders) {
         if (cells.size() <= kHoldersShown)
-          cells.push_back(row(use.user, use.command, {.tally = use.tally}));
+          cells.push_back(row(use.user, brief_command(use.command), {.tally = use.tally}));
       }
       draw_table(cells, holders->size());
     }
@@ -101,10 +101,10 @@ class UsagePage : Page {
     if (!idle)
       return heading(account_->gpus.empty() ? "There are no samples from that time."
                                             : "How long the GPUs were idle is unknown.");
-    heading(fmt::format("{} of {} of GPU time was idle ({}){}.", spell_seconds(*idle),
-                        spell_seconds(tally.judged_seconds()),
-                        spell_share(*idle / tally.judged_seconds()),
-                        price_ ? ", which cost " + cost(idle) : ""));
+    heading(fmt::format(
+        "{} of {} of {}GPU time was idle ({}){}.", spell_seconds(*idle),
+        spell_seconds(tally.judged_seconds()), tally.seconds[State::kUnknown] > 0 ? "known " : "",
+        spell_share(*idle / tally.judged_seconds()), price_ ? ", which cost " + cost(idle) : ""));
     add("\n");
     std::vector<std::string> parts;
     for (const State state : kEvery<State>) {
@@ -121,7 +121,14 @@ class UsagePage : Page {
   }
 
   [[nodiscard]] std::vector<std::string> headings(const char* first, const char* second) const {
-    return {first, second, "Time", "Idle", "Mean use", "Energy", price_ ? "Idle cost" : ""};
+    return {first,
+            second,
+            "Time",
+            "Idle",
+            "Mean use",
+            "Energy",
+            price_ ? "Cost" : "",
+            price_ ? "Idle cost" : ""};
   }
 
   [[nodiscard]] std::vector<std::string> row(const std::string& first, const std::string& second,
@@ -137,6 +144,7 @@ class UsagePage : Page {
                          return kwh < 0.01 ? spell_number(1000 * kwh) + " Wh"
                                            : spell_amount(1000 * kwh, "Wh");
                        }),
+            cost(use.is_timed ? std::optional{tally.all_seconds()} : std::nullopt),
             cost(tally.idle_seconds())};
   }
 
@@ -144,7 +152,7 @@ class UsagePage : Page {
     if (all == 0) return;
     if (std::all_of(cells.begin() + 1, cells.end(), [](const auto& one) { return one[1].empty(); }))
       cells[0][1].clear();
-    add("\n" + grid(cells, "llrrrrr", style_));
+    add("\n" + grid(cells, "llrrrrrr", style_));
     if (all >= cells.size()) add(fmt::format("   and {} more in --json\n", all + 1 - cells.size()));
   }
 

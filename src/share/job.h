@@ -75,7 +75,8 @@ struct QueuedJob {
   std::optional<double> slowdown;      ///< Against an earlier run alone.
 
   // Worked out when the queue is looked at.
-  std::string reason;  ///< Why it waits.
+  std::string reason;     ///< Why it waits.
+  std::size_t place = 0;  ///< How many that do not fit come before it.
   std::optional<double> used_bytes;
 
   [[nodiscard]] bool is_live() const { return state <= JobState::kRunning; }

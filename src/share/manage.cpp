@@ -33,15 +33,22 @@ std::vector<QueuedJob> list_jobs(bool ended_too) {
   std::vector<QueuedJob> jobs = queue.jobs(ended_too);
   if (std::ranges::none_of(jobs, &QueuedJob::is_live)) return jobs;
   std::vector<Device> devices;
+  Quotas quotas;
   try {
     devices = Survey{}.devices(jobs);
-  } catch (const Error&) {
+    quotas = queue.quotas();
+  } catch (const Error& error) {
+    for (QueuedJob& job : jobs)
+      job.reason = job.state == JobState::kWaiting
+                       ? fmt::format("the reason is unknown, since {}", error.what())
+                       : "";
     return jobs;
   }
-  auto decisions = schedule(jobs, devices, queue.quotas(), monitor::unix_seconds());
+  auto decisions = schedule(jobs, devices, quotas, monitor::unix_seconds());
   for (QueuedJob& job : jobs) {
     job.reason =
         decisions[job.id].grants.empty() ? decisions[job.id].reason : "it is about to start";
+    job.place = decisions[job.id].place;
     for (const Device& device : devices) {
       if (const auto used = device.used_by.find(job.id); used != device.used_by.end())
         job.used_bytes = job.used_bytes.value_or(0) + used->second;

@@ -87,7 +87,10 @@ std::optional<QueuedJob> read_job(const std::filesystem::path& path, std::int64_
   try {
     QueuedJob job = job_of_fields(fields, status.st_uid, is_held);
     job.id = id;
+    const auto submitter =
+        job.state == JobState::kWaiting ? devices::status_of(job.submitter.pid) : std::nullopt;
     job.is_asleep =
+        (submitter && submitter->id == job.submitter && submitter->is_stopped) ||
         monitor::unix_seconds() - static_cast<double>(status.st_mtime) > kAsleepAfterSeconds;
     return job;
   } catch (const Fields::exception&) {
@@ -105,7 +108,8 @@ void read_quota(Quotas& quotas, const std::string& user, const toml::node& node)
                                          ? leading_number<double>(node.value_or(std::string{}))
                                          : node.value<double>();
   if (!gpus || !(*gpus >= 0))
-    throw fault_at(node, "a quota is a number of GPUs", "Write it like alice = 2");
+    throw fault_at(node, "a quota is a number of GPUs",
+                   R"(Write it like alice = 2, and a name with a dot like "a.b" = 2)");
   if (ascii_lower(user) == "default") {
     quotas.of_others = gpus;
   } else {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/quantities.h"
 #include "base/text.h"
 
 namespace stoker::sharing {
@@ -56,8 +57,6 @@ double least_gpus(const Ask& ask, const std::vector<Device>& devices) {
   }
   return least * static_cast<double>(ask.devices());
 }
-
-std::string gigabytes(double bytes) { return fmt::format("{:.1f} GB", std::max(0.0, bytes) / 1e9); }
 
 class Scheduler {
  public:
@@ -153,9 +152,9 @@ class Scheduler {
     const Slot& most = **std::ranges::max_element(suited, {}, &Slot::room);
     const double foreign = most.device->usable_bytes - most.best_room();
     return fmt::format("needs {}, and the most free is {} on {}",
-                       gigabytes(ask.bytes_of(most.device->usable_bytes)), gigabytes(most.room()),
+                       gibibytes(ask.bytes_of(most.device->usable_bytes)), gibibytes(most.room()),
                        most.device->label) +
-           (foreign > 0 ? "; processes outside the queue hold " + gigabytes(foreign) : "");
+           (foreign > 0 ? "; processes outside the queue hold " + gibibytes(foreign) : "");
   }
 
   std::vector<Slot> slots_;
@@ -176,9 +175,9 @@ void check_possible(const QueuedJob& job, const std::vector<Device>& devices,
   const auto suited = static_cast<std::size_t>(
       std::ranges::count_if(devices, [&](const Device& device) { return suits(job.ask, device); }));
   if (job.ask.memory_bytes && suited == 0) {
-    throw Error{"no GPU here has " + gigabytes(*job.ask.memory_bytes),
+    throw Error{"no GPU here has " + gibibytes(*job.ask.memory_bytes),
                 "The most that is usable is " +
-                    gigabytes(std::ranges::max(devices, {}, &Device::usable_bytes).usable_bytes) +
+                    gibibytes(std::ranges::max(devices, {}, &Device::usable_bytes).usable_bytes) +
                     "."};
   }
   if (suited < job.ask.devices()) {

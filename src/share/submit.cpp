@@ -21,18 +21,10 @@ constexpr std::size_t kLongestQueuedCommand = 1000;
 /// A context may be larger than the room that is left for it.
 constexpr double kToleratedOverrun = 1.05;
 
-/// NVML starts threads, which must not take the signals that are meant for the job.
-Survey survey_with_deaf_threads() {
-  sigset_t all;
-  sigset_t mask;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &mask);
+Survey survey_here() {
   try {
-    Survey survey;
-    pthread_sigmask(SIG_SETMASK, &mask, nullptr);
-    return survey;
+    return {};
   } catch (const Error& error) {
-    pthread_sigmask(SIG_SETMASK, &mask, nullptr);
     throw Error{error.what(), std::string{error.next_action()} + " For a cluster, add --on slurm."};
   }
 }
@@ -163,9 +155,19 @@ class Submitter {
       job_.slowdown = (ended - started) / alone.value_or(1);
   }
 
+  /// Whether processes that the job left behind still hold its file. Helpers get a moment to go.
+  bool is_outlived() {
+    file_.close();
+    for (int looks = 0; looks < 25; ++looks) {
+      if (const auto own = queue_.job(job_.id); !own || !own->is_live()) return false;
+      std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    }
+    return true;
+  }
+
   launch::Ending end(const launch::Ending& ending) {
     const double now = monitor::unix_seconds();
-    nlohmann::json fields{{"ended", now}};
+    nlohmann::json fields = nlohmann::json::object();
     if (job_.started) {
       job_.exit_status = ending.exit_code.value_or(128 + ending.signal.value_or(0));
       weigh_sharing(*job_.started, now);
@@ -174,14 +176,17 @@ class Submitter {
       if (job_.slowdown) fields["slowdown"] = job_.slowdown;
     }
     static_cast<void>(queue_.update(job_.id, fields));
-    queue_.close(job_.id);
+    if (!is_outlived()) {
+      static_cast<void>(queue_.update(job_.id, {{"ended", now}}));
+      queue_.close(job_.id);
+    }
     observer_->ended(queue_.job(job_.id).value_or(job_));
     return ending;
   }
 
   const Submission* submission_;
   const SubmitObserver* observer_;
-  Survey survey_ = survey_with_deaf_threads();
+  Survey survey_ = survey_here();
   Queue queue_{true};
   Quotas quotas_;
   QueuedJob job_;

@@ -29,6 +29,8 @@ class ColdKeeper {
   /// The largest part that was still cached just after being dropped. Not while it runs.
   [[nodiscard]] std::optional<double> most_kept() const { return most_kept_; }
 
+  [[nodiscard]] std::int64_t bytes() const { return listing_.bytes; }
+
  private:
   void keep();
 

@@ -76,7 +76,8 @@ Demand demand_of_run(const std::filesystem::path& recording, SampleSize size) {
 Demand demand_of_rate(std::string_view typed, SampleSize size) {
   const std::string text = ascii_lower(typed);
   const std::size_t word = std::min({text.find("sample"), text.find("im"), text.find("file")});
-  const bool counts = word != std::string::npos || letters_of(before(text, "/")).empty();
+  const bool counts =
+      word != std::string::npos || is_one_of(letters_of(before(text, "/")), {"", "k"});
   const double rate =
       parse_bytes(counts ? std::string_view{text}.substr(0, word) : typed, "--rate");
   if (!counts) return {.bytes_per_second = rate};

@@ -15,6 +15,7 @@ constexpr int kReadersAlwaysTried = 16;
 constexpr int kMostReadersTried = 256;
 constexpr std::int64_t kUsualCheckpoint = 256'000'000;
 constexpr double kStillCold = 0.1;
+constexpr double kUnsteady = 0.15;
 
 /// Whether the last reading gained much over all before it.
 bool still_rises(const std::vector<Reading>& curve) {
@@ -63,6 +64,18 @@ void add_warnings(const Listing& listing, const ReadTest& test, Survey& result) 
                                "The kernel does not say whether the cache was dropped, so the cold "
                                "figures may be too high."});
   }
+}
+
+/// The fastest of several readings is partly luck, so it is taken once more.
+void check_steadiness(ReadTest& test, Duration time, Survey& result) {
+  const Reading best = std::ranges::max(result.cold, {}, &Reading::bytes_per_second);
+  const double again = test.cold(best.readers, time).bytes_per_second / best.bytes_per_second;
+  if (Interruption::happened() || std::abs(again - 1) < kUnsteady) return;
+  result.warnings.push_back(
+      {"unsteady",
+       fmt::format("Taken again, the fastest reading was {:.0f}% of itself, so these figures are "
+                   "rough. A longer --time, or a quieter machine, steadies them.",
+                   100 * again)});
 }
 
 void measure_writing(ReadTest& test, const Questions& questions, const SurveyObserver& observer,
@@ -128,6 +141,7 @@ Survey survey(Questions questions, const SurveyObserver& observer) {
   measure_curves(test, questions, own_readers, observer, result);
   if (result.cold.empty()) throw Error{"interrupted before the first reading", "Run it again."};
   add_warnings(listing, test, result);
+  check_steadiness(test, questions.time.value_or(std::chrono::seconds{1}), result);
   if (result.demand && !Interruption::happened()) {
     const int fastest = std::ranges::max(result.cold, {}, &Reading::bytes_per_second).readers;
     result.feeding = feeding_of(result.cold, *result.demand, questions.gpus,

@@ -179,6 +179,7 @@ launch::Command command_for(const TrialPlan& plan, const std::filesystem::path& 
                                  {"seconds", seconds_of(length.time)},
                                  {"told_when", length.turns == 0 && (length.time > Duration{} ||
                                                                      plan.goal || plan.throughput)},
+                                 {"needs_hooks", !plan.throughput},
                                  {"least_turns", length.least_turns},
                                  {"epochs", length.epochs}};
   return {

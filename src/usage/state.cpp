@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace stoker::usage {
 namespace {
@@ -56,6 +57,10 @@ State Judge::busy_state(double passed) {
 
 const Verdict& Judge::take(const Sample& sample, const Occupants& occupants) {
   const double passed = samples_++ == 0 ? 0 : std::max(0.0, sample.at - sample_.at);
+  // A kernel that waits neither frees nor allocates, so short of a better sign this is another job.
+  if (!sample.memory_traffic && sample.memory_bytes && sample_.memory_bytes &&
+      std::abs(*sample.memory_bytes - *sample_.memory_bytes) > 0.1 * *sample_.memory_bytes)
+    working_watts_.reset();
   sample_ = sample;
   occupants_ = occupants;
   const bool held = occupants.has_processes || sample.memory_bytes >= kHeldFromBytes;
@@ -94,7 +99,7 @@ std::string Judge::evidence() const {
                                 100 * occupants_.data_share.value_or(0))
                   : "");
     case State::kHeldIdle:
-      return fmt::format("in someone's hands, at {:.0f}% utilization", utilization);
+      return fmt::format("its memory is held, at {:.0f}% utilization", utilization);
     case State::kHung: {
       std::string text = fmt::format("{:.0f}% utilization, but ", utilization);
       if (power_fell()) {

@@ -18,6 +18,7 @@ TEST_CASE("quantities: times as people type them") {
 TEST_CASE("quantities: sizes as people type them") {
   for (const char* text : {"200MB/s", "200m", "0.2 GB", "200000000"})
     CHECK(parse_bytes(text, "") == 2e8);
+  CHECK_THROWS_AS(parse_bytes("400Mb/s", ""), Error);
   CHECK(parse_bytes("1.5 GiB", "") == 1.5 * (1 << 30));
   for (const char* text : {"", "MB", "200 Mbit", "200x", "1,000MB"})
     CHECK_THROWS_AS(parse_bytes(text, ""), Error);

@@ -192,3 +192,23 @@ def test_the_model_is_compiled_and_what_needs_a_gpu_is_left_out_with_a_warning(t
 def test_a_typo_in_a_recipe_is_named_with_its_line(tmp_path, text, message):
     done = apply(tmp_path, text, "touch", "started")
     assert done.returncode == 2 and message in done.stderr and not (tmp_path / "started").exists()
+
+
+def test_an_older_pytorch_is_left_unchanged_and_refused_for_trials(tmp_path):
+    path = script(
+        tmp_path,
+        """
+        import importlib.util, pathlib, sys, types
+        source = pathlib.Path(importlib.util.find_spec("torch").origin).with_name("version.py")
+        version = sys.modules["torch.version"] = types.ModuleType("torch.version")
+        exec(source.read_text() + "\\n__version__ = '2.1.2'", vars(version))
+        import torch
+        torch.version = version
+        print(torch.get_num_threads())
+        """,
+    )
+    done = apply(tmp_path, "threads = 37", PYTHON, path)
+    assert done.stdout == execute(PYTHON, path).stdout != ""
+    assert done.stderr.count("needs PyTorch 2.4 or later") == 1
+    tuned = stoker("tune", "--", PYTHON, path, cwd=tmp_path)
+    assert tuned.returncode == 2 and "needs PyTorch 2.4" in " ".join(tuned.stderr.split())

@@ -90,7 +90,8 @@ def test_a_closed_pipe_is_quiet_and_a_full_disk_is_an_error(words):
     reader, writer = os.pipe()
     os.close(reader)
     options = {"stderr": subprocess.PIPE, "text": True, "env": ENV, "timeout": 60}
-    assert subprocess.run([STOKER, *words], stdout=writer, **options).stderr == ""
+    closed = subprocess.run([STOKER, *words], stdout=writer, **options)
+    assert closed.stderr == stoker(*words).stderr
     os.close(writer)
     with open("/dev/full", "w") as full:
         done = subprocess.run([STOKER, *words], stdout=full, **options)

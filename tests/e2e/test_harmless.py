@@ -113,7 +113,8 @@ def test_workers_leave_no_files_and_repeat_no_events(tmp_path, method):
     path = script(
         tmp_path,
         f"""
-        import glob, torch
+        import glob, torch, warnings
+        warnings.simplefilter("ignore")  # Of more workers than cores, in no fixed order.
 
         class Data(torch.utils.data.Dataset):
             def __len__(self): return 16

@@ -3,6 +3,7 @@
 import glob
 import os
 import shutil
+import sys
 import sysconfig
 
 import pytest
@@ -36,7 +37,7 @@ def test_slow_data_names_its_line_wherever_it_is_made(tmp_path, method):
     finding = answer["findings"][0]
     assert [(site["function"], site["line"]) for site in finding["where"][1:]] == [
         ("decode", line_of(path, "0.012")),
-        ("Data.__getitem__", line_of(path, "0.004")),
+        ("Data." * (sys.version_info >= (3, 11)) + "__getitem__", line_of(path, "0.004")),
     ]
 
 
@@ -97,7 +98,7 @@ def test_code_in_an_optimizers_closure_is_not_the_optimizers(tmp_path):
         """
         import time, torch
         model = torch.nn.Linear(4, 1)
-        optimizer = torch.optim.SGD(model.parameters())
+        optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
 
         def training_step():  # As Lightning runs it.
             time.sleep(0.02)

@@ -281,3 +281,51 @@ def test_it_slows_down_when_a_live_job_begins_to_wait(source, tmp_path):
             run.terminate()
             run.wait()
     assert answer["times_slowed"] >= 1 and answer["bytes_per_second"] < 64e6
+
+
+def test_files_named_like_parts_are_copied_and_kept(source, tmp_path):
+    (source / ".stoker-part-abc").write_text("data")
+    (tmp_path / "copy").mkdir()
+    (tmp_path / "copy/.stoker-part-notes").write_text("mine")
+    stage(source, tmp_path / "copy")
+    assert (tmp_path / "copy/.stoker-part-abc").read_text() == "data"
+    assert (tmp_path / "copy/.stoker-part-notes").read_text() == "mine"
+
+
+def test_an_edit_within_the_second_and_another_source_s_files_are_kept(tmp_path):
+    for name in ("train", "valid"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "labels").write_text(name)
+        os.utime(tmp_path / name / "labels", (1e9, 1e9 + 0.25 + (name == "valid")))
+    copy = tmp_path / "copy/labels"
+    stage(tmp_path / "train", copy.parent)
+    stage(tmp_path / "valid", copy.parent, status=2)
+    assert copy.read_text() == "train"
+    copy.write_text("TRAIN")
+    os.utime(copy, (1e9, 1e9 + 0.5))
+    stage(tmp_path / "train", copy.parent, "--verify", status=2)
+    assert copy.read_text() == "TRAIN"
+
+
+def test_permissions_and_kinds_follow_the_source_and_what_left_it_is_named(source, tmp_path):
+    copy = tmp_path / "copy"
+    source.chmod(0o700)
+    stage(source, copy)
+    (source / "class-1").chmod(0o2770)
+    (source / "class-0/0.bin").chmod(0o600)
+    (source / "class-0/7.bin").unlink()
+    (source / "shard").unlink()
+    (source / "shard").mkdir()
+    (warning,) = stage(source, copy)["warnings"]
+    assert warning["id"] == "left-over" and "1 file " in warning["message"]
+    for name in (".", "class-1", "class-0/0.bin", "shard"):
+        assert (copy / name).stat().st_mode == (source / name).stat().st_mode
+
+
+def test_a_cache_keeps_what_the_source_links_to(source, tmp_path):
+    first = Path(stage(source, tmp_path / "cache", "--capacity", "10MB")["destination"])
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links/shard").symlink_to(first / "shard")
+    words = [tmp_path / "links", tmp_path / "cache", "--capacity", "10MB", "--follow-links"]
+    assert "in use" in stoker("stage", *words).stderr
+    assert snapshot(first) == snapshot(source)

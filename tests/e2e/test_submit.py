@@ -97,8 +97,8 @@ def test_four_quarters_come_from_usable_memory_and_a_fifth_waits(lab_of):
     jobs = lab.jobs()
     assert lab.states() == ["running"] * 4 + ["waiting"]
     assert jobs[1]["memory_bytes"] == (16 * GIB - 450 * MIB) / 4
-    assert jobs[5]["reason"] == "needs 4.2 GB, and the most free is 0.0 GB on GPU 0"
-    wait_until(lambda: "job 5 waits: needs 4.2 GB" in lab.errors())
+    assert jobs[5]["reason"] == "needs 3.9 GiB, and the most free is 0.0 GiB on GPU 0"
+    wait_until(lambda: "job 5 waits: needs 3.9 GiB" in lab.errors())
     assert "Memory is enforced" in lab.errors() and "Compute time is advisory" in lab.errors()
     lab.release(2)
     wait_until(lambda: lab.states()[4] == "running")
@@ -123,8 +123,8 @@ def test_a_job_that_takes_more_by_the_drivers_count_is_named_and_packed_by_that(
     lab.set(0, held_by(lab.jobs()[1]["pid"], each=50 * GIB))
     lab.submit("--gpus", 0.5)
     assert lab.states() == ["running", "waiting"]
-    wait_until(lambda: "job 1 takes 53.7 GB by the driver's count" in lab.errors())
-    assert "Job 1 takes 53.7 GB" in lab.stoker("queue").stdout
+    wait_until(lambda: "job 1 takes 50.0 GiB by the driver's count" in lab.errors())
+    assert "Job 1 takes 50.0 GiB" in lab.stoker("queue").stdout
 
 
 def test_small_jobs_do_not_starve_a_large_one_and_priority_goes_first(lab_of):
@@ -189,6 +189,31 @@ def test_a_share_lasts_as_long_as_its_job_and_no_longer(lab_of):
     assert lab.states() == ["running", "waiting"]
     os.killpg(first.pid, signal.SIGKILL)
     wait_until(lambda: lab.states() == ["killed", "running"])
+
+
+def test_what_a_job_leaves_running_keeps_its_share(lab_of):
+    lab = lab_of(1)
+    assert lab.start("--", "sh", "-c", "sleep 600 &").wait(60) == 0
+    assert lab.states() == ["running"] and "left processes running" in lab.errors()
+    assert lab.stoker("cancel", 1).returncode == 0
+    assert lab.stoker("submit", "--", "true").returncode == 0
+
+
+def test_a_suspended_submit_is_passed_over(lab_of):
+    lab = lab_of(1)
+    lab.submit()
+    lab.submit().send_signal(signal.SIGSTOP)
+    lab.release(1)
+    assert lab.stoker("submit", "--", "true", timeout=30).returncode == 0
+
+
+def test_it_can_be_ended_while_the_driver_hangs(lab_of):
+    lab = lab_of(1)
+    lab.set(None, hang=1)
+    process = lab.start("--", "true")
+    wait_until(lambda: len(os.listdir(f"/proc/{process.pid}/task")) > 1)
+    process.terminate()
+    assert process.wait(10) == -signal.SIGTERM
 
 
 def test_cancel_ends_all_of_a_job_and_a_detached_one_has_a_log(lab_of):

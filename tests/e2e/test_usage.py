@@ -70,6 +70,8 @@ FORMS = {
     "quoted": lambda: csv([[f'"{c}"' for c in row] for row in two_hours()], ",").replace(
         "19818", "19,818"
     ),
+    "spaced thousands": lambda: FORMS["semicolons"]().replace("19818", "19\u202f818"),
+    "exponents": lambda: FORMS["no units"]().replace("250.5", "2.505E+02"),
     "in one cell": lambda: "".join(f'"{line}";;\n' for line in csv(two_hours()).splitlines()),
     "title and empty rows": lambda: (
         "\ufeffGPU log, March\n,,\n" + csv(two_hours(), end=",,\n\n").upper()
@@ -226,3 +228,24 @@ def test_real_series():
     assert gpu["energy_kwh"] / gpu["hours"] == pytest.approx(0.633, abs=0.002)
     for name in ("h100-load-q.txt", "h100-load-table.txt"):
         assert "--query-gpu" in refusal(SMI / name)
+
+
+def test_overlapping_logs_that_disagree_are_of_two_hosts(tmp_path):
+    idle = [[*row[:3], "0 %", "0 MiB", "50 W"] for row in two_hours()[1:]]
+    later = two_hours("%Y/%m/%d %H:%M:%S.400")
+    for name, rows in {"a": two_hours(), "b": [HEADER, *idle], "later": later}.items():
+        (tmp_path / name).write_text(csv(rows))
+    for names, hours, idle_hours in (("a b", 8, 7.5), ("b a", 8, 7.5), ("a later", 4, 3.5)):
+        total = usage(*(tmp_path / name for name in names.split()))["total"]
+        assert (total["hours"], total["idle_hours"]) == pytest.approx((hours, idle_hours), abs=0.01)
+
+
+def test_fractions_a_lighter_job_and_samples_a_week_apart(tmp_path):
+    log = tmp_path / "log"
+    rows = [["1", "40000", "600"]] * 15 + [["0.98", "2000", "230"]] * 45
+    log.write_text(csv([["utilization.gpu", "memory.used", "power.draw"], *rows]))
+    assert usage(log, "--interval", "1m")["total"]["working_hours"] == 1
+    rows = [[str(START + timedelta(days=day)), "[N/A]", "50"] for day in (0, 7)]
+    log.write_text(csv([["timestamp", "hostname", "utilization.gpu"], *rows]))
+    (gpu,) = usage(log)["gpus"]
+    assert (gpu["hours"], gpu["gap_hours"], gpu["host"]) == (2, 167, None)

@@ -1,10 +1,10 @@
 import { STATES } from "stoker/dashboard/states.js";
 import { h, svg } from "stoker/lib/dom.js";
-import { duration } from "stoker/lib/format.js";
+import { duration, trimmed } from "stoker/lib/format.js";
 import { colourOf } from "stoker/lib/ledger.js";
 
 /** @typedef {Record<string, any>} Row */
-/** @typedef {{to: number, seconds: number}} Span */
+/** @typedef {{to: number, seconds: number, name: string}} Span */
 
 /** @param {number | null} value @param {string} unit */
 const figure = (value, unit) => (value === null ? "unknown" : `${Math.round(value)}${unit}`);
@@ -36,7 +36,7 @@ function utilizationChart(series, span) {
     h(
       "div",
       { class: "axis" },
-      h("span", {}, `${duration(span.seconds * 1e9)} ago`),
+      h("span", {}, `${span.name} ago`),
       h("span", {}, "utilization, 0 to 100%"),
       h("span", {}, "now"),
     ),
@@ -54,7 +54,11 @@ export function gpuCards(gpus, history, span, fleet) {
   function card(gpu) {
     const tone = STATES.find(({ name }) => name === gpu.state)?.tone ?? "unknown";
     const users = [
-      ...new Set((gpu.processes ?? []).map((/** @type {Row} */ one) => one.user ?? "not visible")),
+      ...new Set(
+        (gpu.processes ?? []).map(
+          (/** @type {Row} */ one) => one.user ?? "a user who is not visible",
+        ),
+      ),
     ];
     const facts = [
       ["utilization", figure(gpu.utilization_percent, "%")],
@@ -69,7 +73,9 @@ export function gpuCards(gpus, history, span, fleet) {
       ...(gpu.slices ?? []).map((/** @type {Row} */ slice) => `${slice.profile}: ${memory(slice)}`),
     ];
     const lasted =
-      gpu.state_seconds >= 1 ? ` for ${duration(Math.round(gpu.state_seconds) * 1e9)}` : "";
+      gpu.state_seconds >= 1
+        ? ` for ${trimmed(duration(Math.round(gpu.state_seconds) * 1e9))}`
+        : "";
     return h(
       "article",
       { style: `--tone:${colourOf(tone)}` },
@@ -77,7 +83,7 @@ export function gpuCards(gpus, history, span, fleet) {
         "div",
         { class: "card-head" },
         h("b", {}, `${fleet ? `${gpu.host} ` : ""}GPU ${gpu.index}`),
-        h("span", { class: "model" }, gpu.name),
+        h("span", { class: "model", title: gpu.name }, gpu.name?.replace(/^NVIDIA /, "")),
         h("span", { class: "state" }, gpu.state, lasted),
       ),
       h(

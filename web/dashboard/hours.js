@@ -7,7 +7,7 @@ import { table } from "stoker/lib/table.js";
 
 /** @typedef {Record<string, any>} Row */
 
-const KEYS = ["hours", "idle_hours", "mean_utilization_percent", "energy_kwh", "idle_cost"];
+const KEYS = ["hours", "idle_hours", "mean_utilization_percent", "energy_kwh", "cost", "idle_cost"];
 
 /** Where the hours went, by state, GPU, user and job. @param {Row} usage */
 export function hoursOf(usage) {
@@ -29,7 +29,7 @@ export function hoursOf(usage) {
       known && [number(total.free_hours), "free"],
       total.idle_cost !== null && [
         `${number(total.idle_cost)} ${usage.currency ?? ""}`,
-        "cost of both",
+        "cost of wasted and free",
       ],
       total.energy_kwh !== null && [`${number(total.energy_kwh)} kWh`, "energy"],
     ]),

@@ -9,9 +9,9 @@ import { table } from "stoker/lib/table.js";
 
 const SPANS = [
   { name: "10 minutes", seconds: 600 },
-  { name: "Hour", seconds: 3600 },
-  { name: "Day", seconds: 86400 },
-  { name: "Week", seconds: 604800 },
+  { name: "1 hour", seconds: 3600 },
+  { name: "1 day", seconds: 86400 },
+  { name: "1 week", seconds: 604800 },
   { name: "30 days", seconds: 2592000 },
 ];
 
@@ -48,6 +48,9 @@ function refill(box, ...content) {
   if (!selects && !box.contains(document.activeElement)) fill(box, ...content);
 }
 
+/** @param {number | null} bytes */
+const gib = (bytes) => (bytes === null ? null : bytes / 2 ** 30);
+
 /** @param {Row[]} gpus */
 function summary(gpus) {
   const states = ["likely hung", "held but idle", "starved", "working", "free", "unknown"];
@@ -61,15 +64,13 @@ function summary(gpus) {
 function drawNow() {
   if (!now) return;
   refill(headline, h("h1", {}, summary(now.gpus)), warningList(now.warnings));
-  refill(
-    cards,
-    gpuCards(now.gpus, history, { to: now.unix_seconds, seconds: span.seconds }, fleet),
-  );
+  refill(cards, gpuCards(now.gpus, history, { to: now.unix_seconds, ...span }, fleet));
   const rows = now.gpus.flatMap((/** @type {Row} */ gpu) =>
     (gpu.processes ?? []).map((/** @type {Row} */ one) => ({
       ...one,
       gpu: gpu.index,
       pid: `${one.pid}`,
+      memory_gib: gib(one.memory_bytes),
     })),
   );
   refill(
@@ -77,7 +78,7 @@ function drawNow() {
     rows.length === 0
       ? note("No process is listed.")
       : table(
-          ["gpu", "pid", "user", "memory_bytes", "share_percent", "utilization_percent", "command"],
+          ["gpu", "pid", "user", "memory_gib", "share_percent", "utilization_percent", "command"],
           rows,
         ),
     now.jobs.length > 0 && [
@@ -101,9 +102,10 @@ async function refreshNow() {
           Math.round(now?.unix_seconds - (job.started_unix_seconds ?? job.submitted_unix_seconds)),
         ),
     ),
+    memory_gib: job.memory_bytes === null ? "" : `${gib(job.memory_bytes)?.toFixed(1)} GiB`,
     reason: job.reason ?? "",
   }));
-  const keys = ["id", "user", "state", "for", "gpus", "memory_bytes", "command", "reason"];
+  const keys = ["id", "user", "state", "for", "gpus", "memory_gib", "command", "reason"];
   refill(queue, rows.length ? table(keys, rows) : note("No job of stoker submit waits or runs."));
 }
 

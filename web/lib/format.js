@@ -79,6 +79,8 @@ export function byKey(value, key) {
   if (typeof value !== "number") return String(value);
   if (key.endsWith("_us")) return (key === "change_us" && value > 0 ? "+" : "") + micros(value);
   if (key.endsWith("_percent")) return `${value.toFixed(1)}%`;
+  if (key.endsWith("_gib")) return `${value.toFixed(1)} GiB`;
+  if (key.endsWith("_kwh")) return `${number(value)} kWh`;
   if (key.endsWith("flop_per_second")) return amount(value, "FLOP/s");
   if (key.endsWith("bytes_per_second")) return amount(value, "B/s");
   if (key.endsWith("bytes")) return amount(value, "B");
@@ -88,7 +90,7 @@ export function byKey(value, key) {
 /** @param {string} key */
 export function heading(key) {
   return key
-    .replace(/_(us|percent)$/, "")
+    .replace(/_(us|percent|gib|kwh)$/, "")
     .replace(/_per_second$/, "/s")
     .replaceAll("_", " ");
 }

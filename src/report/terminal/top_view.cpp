@@ -203,7 +203,7 @@ class TopLines {
         cells.push_back(
             {index, std::to_string(holder.pid), holder.user(), memory_figure(holder.memory_bytes),
              holder.computes ? spell_share(holder.share) : "", figure(holder.utilization, "%"),
-             holder.owner ? holder.owner->command : ""});
+             holder.owner ? brief_command(holder.owner->command) : ""});
       }
     }
     if (cells.size() == 1) return;
@@ -216,7 +216,7 @@ class TopLines {
     lines_.emplace_back();
     lines_.push_back(style_.dim("Under stoker run"));
     for (const monitor::RecordedJob& job : snapshot_->jobs) {
-      std::string pace = "no steps yet";
+      std::string pace = job.finding ? "ending" : "no steps yet";
       if (job.progress && !job.steps_go_on) {
         pace = "no step for " + spell_seconds(job.seconds_since_step);
       } else if (job.progress) {
@@ -224,10 +224,10 @@ class TopLines {
                    ? spell_number(*job.progress->samples_per_second) + " samples/s"
                    : spell_number(job.progress->steps_per_second) + " steps/s";
       }
-      lines_.push_back(
-          "   " + style_.bold(pace) + "  " +
-          shortened(printable(fmt::format("{} {}  {}", job.user, job.pid, job.command)),
-                    style_.width - pace.size() - 6));
+      lines_.push_back("   " + style_.bold(pace) + "  " +
+                       shortened(printable(fmt::format("{} {}  {}", job.user, job.pid,
+                                                       brief_command(job.command))),
+                                 style_.width - pace.size() - 6));
       if (!job.finding) continue;
       const std::optional<double> gain = job.finding->predicted_speedup;
       add_text(paragraph(

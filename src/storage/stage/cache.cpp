@@ -39,10 +39,8 @@ Staged read_staged(const std::filesystem::path& folder, const std::filesystem::p
   const Journal journal{journal_file, ""};
   for (std::vector<Entry>* entries :
        {&set.listing.files, &set.listing.links, &set.listing.folders}) {
-    std::erase_if(*entries, [&](const Entry& entry) {
-      return !journal.has(entry) &&
-             !std::filesystem::path{entry.path}.filename().native().starts_with(kPartPrefix);
-    });
+    std::erase_if(*entries,
+                  [&](const Entry& entry) { return !journal.has(entry) && !is_part(entry); });
   }
   struct stat status{};
   stat(journal_file.c_str(), &status);
@@ -97,6 +95,16 @@ bool is_in_use(const Staged& set) {
          is_being_opened(set.listing);
 }
 
+bool leads_into(const Listing& source, const std::filesystem::path& folder) {
+  const std::string inside = std::filesystem::canonical(folder) / "";
+  return std::ranges::any_of(source.links, [&](const Entry& link) {
+    std::error_code ignored;
+    return (std::filesystem::canonical(source.folder / link.path, ignored) / "")
+        .native()
+        .starts_with(inside);
+  });
+}
+
 void remove_staged(const Listing& listing) {
   for (const std::vector<Entry>* entries : {&listing.files, &listing.links}) {
     for (const Entry& entry : *entries) unlinkat(listing.root.get(), entry.path.c_str(), 0);
@@ -108,17 +116,23 @@ void remove_staged(const Listing& listing) {
 
 }  // namespace
 
-Cache::Cache(std::filesystem::path folder) : folder_(std::move(folder)) {
+void wait_for_lock(int fd, const std::function<void()>& waiting) {
+  for (bool told = false; flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; told = true) {
+    if (!told) waiting();
+    if (!Interruption::sleep(std::chrono::milliseconds{100}))
+      throw Error{"interrupted", "Run it again."};
+  }
+}
+
+Cache::Cache(std::filesystem::path folder, const std::function<void()>& waiting)
+    : folder_(std::move(folder)) {
   std::error_code error;
   std::filesystem::create_directories(folder_ / kJournals, error);
   lock_ = FileDescriptor{::open((folder_ / kJournals).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
   if (error || !lock_)
     throw Error{"cannot write in " + folder_.string() + ": " + error.message(),
                 "Name another cache."};
-  while (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    if (!Interruption::sleep(std::chrono::milliseconds{100}))
-      throw Error{"interrupted", "Run it again."};
-  }
+  wait_for_lock(lock_.get(), waiting);
 }
 
 std::filesystem::path Cache::journal_of(const std::string& name) const {
@@ -137,12 +151,15 @@ std::string Cache::name_for(const std::filesystem::path& source) const {
   return is_free || holder == hash ? plain : apart;
 }
 
-std::vector<std::string> Cache::make_room(const std::string& name, double bytes,
-                                          double capacity) const {
-  const auto gigabytes = [](double amount) { return fmt::format("{:.3g} GB", amount / 1e9); };
+std::vector<std::string> Cache::make_room(const std::string& name, double bytes, double capacity,
+                                          const Listing& source) const {
+  const auto spelled = [](double amount) {
+    return amount < 1e9 ? fmt::format("{:.4g} MB", amount / 1e6)
+                        : fmt::format("{:.4g} GB", amount / 1e9);
+  };
   if (bytes > capacity)
-    throw Error{fmt::format("the data set has {}, and the capacity is {}", gigabytes(bytes),
-                            gigabytes(capacity)),
+    throw Error{fmt::format("the data set has {}, and the capacity is {}", spelled(bytes),
+                            spelled(capacity)),
                 "Raise --capacity."};
   std::vector<Staged> others;
   double excess = bytes - capacity;
@@ -160,7 +177,7 @@ std::vector<std::string> Cache::make_room(const std::string& name, double bytes,
   for (Staged& set : others) {
     if (excess <= 0) break;
     set.claim = FileDescriptor{::open(journal_of(set.name).c_str(), O_WRONLY | O_CLOEXEC)};
-    if (is_in_use(set)) {
+    if (leads_into(source, set.listing.folder) || is_in_use(set)) {
       busy.push_back(set.name);
     } else {
       going.push_back(&set);
@@ -170,7 +187,7 @@ std::vector<std::string> Cache::make_room(const std::string& name, double bytes,
   if (excess > 0) {
     throw Error{
         fmt::format("the cache lacks {} of room, and the rest is in use or another user's: {}",
-                    gigabytes(excess), fmt::join(busy, ", ")),
+                    spelled(excess), fmt::join(busy, ", ")),
         "Raise --capacity, or stage again when those jobs have ended."};
   }
   std::vector<std::string> dropped;

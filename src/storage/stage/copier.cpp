@@ -13,6 +13,7 @@
 namespace stoker::storage {
 namespace {
 
+constexpr std::string_view kPartPrefix = ".stoker-part-";
 constexpr int kAttempts = 3;
 constexpr std::int64_t kMostUnflushed = 256 << 20;
 constexpr std::int64_t kSourceDroppedTogether = 8 << 20;
@@ -50,6 +51,12 @@ int give_name(int folder, const std::string& part, const std::string& name, bool
 }
 
 }  // namespace
+
+bool is_part(const Entry& entry) {
+  const std::string_view name = std::string_view{entry.path}.substr(entry.path.rfind('/') + 1);
+  return name.starts_with(kPartPrefix) && name.size() == kPartPrefix.size() + 16 &&
+         name.find_first_not_of("0123456789abcdef", kPartPrefix.size()) == std::string_view::npos;
+}
 
 int Copier::copy_whole(const Entry& file, int from, int to, Buffer& buffer) {
   if (!pacer_->wait_for(file.bytes)) return EINTR;

@@ -13,8 +13,8 @@
 
 namespace stoker::storage {
 
-/// A file has a name that begins so until it is whole.
-inline constexpr std::string_view kPartPrefix = ".stoker-part-";
+/// Whether it has the name that a copy has until it is whole.
+bool is_part(const Entry& entry);
 
 /// Copies single files, from any number of threads, each with a buffer of its own.
 class Copier {

@@ -14,11 +14,13 @@ namespace {
 
 constexpr std::string_view kJournalHeading = "stoker staged 1 ";
 
-/// Some file systems keep whole seconds only.
-std::uint64_t mark_of(const Entry& entry) {
+/// File systems keep times to 100 ns, to a microsecond, or to a second.
+constexpr std::int64_t kFinestTickNs = 1000;
+
+std::uint64_t mark_of(const Entry& entry, std::int64_t tick_ns) {
   if (S_ISDIR(entry.mode)) return stable_hash(entry.path + "/");
-  return stable_hash(
-      fmt::format("{} {} {}", entry.bytes, entry.modified_ns / kSecondNs, entry.path));
+  const std::int64_t microseconds = entry.modified_ns / tick_ns * tick_ns / 1000;
+  return stable_hash(fmt::format("{} {} {}", entry.bytes, microseconds, entry.path));
 }
 
 }  // namespace
@@ -27,6 +29,11 @@ std::uint64_t stable_hash(std::string_view text) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
   return hash;
+}
+
+bool is_copy_time(std::int64_t copy_ns, std::int64_t original_ns) {
+  const std::int64_t tick_ns = copy_ns % kSecondNs == 0 ? kSecondNs : kFinestTickNs;
+  return copy_ns / tick_ns == original_ns / tick_ns;
 }
 
 Journal::Journal(const std::filesystem::path& file, const std::string& source) {
@@ -54,13 +61,15 @@ std::string Journal::source_of(const std::filesystem::path& file) {
 void Journal::add(const std::vector<const Entry*>& entries) const {
   std::string text;
   for (const Entry* entry : entries) {
-    if (!has(*entry)) fmt::format_to(std::back_inserter(text), "\n{:016x}", mark_of(*entry));
+    if (has(*entry)) continue;
+    for (const std::int64_t tick_ns : {kFinestTickNs, kSecondNs})
+      fmt::format_to(std::back_inserter(text), "\n{:016x}", mark_of(*entry, tick_ns));
   }
   write_all(fd(), text);
 }
 
 bool Journal::has(const Entry& entry) const {
-  return std::ranges::binary_search(marks_, mark_of(entry));
+  return std::ranges::binary_search(marks_, mark_of(entry, kFinestTickNs));
 }
 
 }  // namespace stoker::storage

@@ -12,8 +12,11 @@ namespace stoker::storage {
 /// The same in every version: FNV-1a, of 64 bits.
 std::uint64_t stable_hash(std::string_view text);
 
-/// What staging has written to one destination, so that it replaces and deletes nothing else. A
-/// file is known by its path, size and time. docs/storage.md has the format.
+/// Whether a copy has its original's time, as far as its file system keeps that.
+bool is_copy_time(std::int64_t copy_ns, std::int64_t original_ns);
+
+/// What staging has written from one source to one destination, so that it replaces and deletes
+/// nothing else. A file is known by its path, size and time. docs/storage.md has the format.
 class Journal {
  public:
   /// If the file cannot be written, it knows only what this process adds.

@@ -19,15 +19,9 @@ namespace {
 constexpr std::size_t kMostFilesAtOnce = 512;
 constexpr std::int64_t kMostBytesAtOnce = 16 << 20;
 
-bool is_part(const Entry& entry) {
-  return contains("/" + entry.path, fmt::format("/{}", kPartPrefix));
-}
-
 bool is_as_new(const Entry& copy, const Entry& original) {
-  const bool is_rounded = copy.modified_ns % kSecondNs == 0;
   return copy.bytes == original.bytes && S_ISREG(copy.mode) &&
-         copy.modified_ns ==
-             (is_rounded ? original.modified_ns / kSecondNs * kSecondNs : original.modified_ns);
+         is_copy_time(copy.modified_ns, original.modified_ns);
 }
 
 std::string target_of(int folder, const std::string& link) {
@@ -59,10 +53,14 @@ Mirror::Mirror(const StageRequest& request, const Listing& source, int destinati
     std::ranges::move(*entries, std::back_inserter(there_));
   std::ranges::sort(there_, {}, &Entry::path);
   double begun = 0;
-  for (const Entry& entry : there_) begun += is_part(entry) ? static_cast<double>(entry.bytes) : 0;
+  for (const Entry& entry : there_) {
+    begun += is_part(entry) ? static_cast<double>(entry.bytes) : 0;
+    left_over_ += S_ISREG(entry.mode) && journal.has(entry) ? 1 : 0;
+  }
   for (const Entry& file : source.files) {
     if (is_part(file)) continue;
     const Entry* const copy = there(file.path);
+    if (copy != nullptr && S_ISREG(copy->mode) && journal.has(*copy)) --left_over_;
     using enum Task::Need;
     const Task::Need need = copy == nullptr                              ? kCopy
                             : is_as_new(*copy, file)                     ? kNothing
@@ -97,8 +95,8 @@ void Mirror::fail(const std::string& path, int code) {
   if (is_full_) pacer_->stop();
   const std::scoped_lock lock{mutex_};
   problems_.push_back(
-      {path, code == EEXIST
-                 ? "something else is there, which stoker did not write and does not replace"
+      {path, code == EEXIST    ? "something else is there, which stoker did not write from this "
+                                 "source, or which has changed since; it stays until you delete it"
              : code == ETXTBSY ? "it kept changing while it was copied"
              : code == EBADMSG ? "its copy differs from it"
                                : errno_text(code)});
@@ -108,6 +106,9 @@ void Mirror::make_folders() {
   for (const Entry& folder : source_->folders) {
     const Entry* const copy = there(folder.path);
     if (is_blocked(folder) || (copy != nullptr && S_ISDIR(copy->mode))) continue;
+    if (copy != nullptr && journal_->has(*copy) &&
+        unlinkat(destination_, folder.path.c_str(), 0) == 0)
+      left_over_ -= S_ISREG(copy->mode) ? 1 : 0;
     journal_->add({&folder});
     // A link in its place could lead anywhere, even into the source.
     if (mkdirat(destination_, folder.path.c_str(), (folder.mode & 0777U) | S_IRWXU) == 0) continue;
@@ -192,8 +193,15 @@ void Mirror::tidy() {
   }
   for (const Entry& folder : source_->folders) {
     const Entry* const copy = there(folder.path);
-    if (!is_blocked(folder) && (copy == nullptr || journal_->has(*copy)))
-      set_time(destination_, folder);
+    if (is_blocked(folder) || (copy != nullptr && !journal_->has(*copy))) continue;
+    // Its owner has to be able to bring it up to date, and to drop it.
+    fchmodat(destination_, folder.path.c_str(), (folder.mode & 03777U) | S_IRWXU, 0);
+    set_time(destination_, folder);
+  }
+  for (const Task& task : tasks_) {
+    const Entry* const copy = task.need == Task::Need::kNothing ? there(task.file->path) : nullptr;
+    if (copy != nullptr && copy->mode != task.file->mode && journal_->has(*copy))
+      fchmodat(destination_, copy->path.c_str(), task.file->mode & 0777U, 0);
   }
 }
 
@@ -236,6 +244,14 @@ void Mirror::conclude(Staging& staging) {
          "Left out " +
              counted(source_->special, "pipe, socket or device", "pipes, sockets or devices") +
              "."});
+  if (const auto parts = std::ranges::count_if(source_->files, is_part); parts > 0)
+    staging.warnings.push_back(
+        {"unfinished-source", "Left out " + counted(parts, "file") +
+                                  " that a staging into the source has not finished."});
+  if (left_over_ > 0)
+    staging.warnings.push_back({"left-over", "The copy still holds " + counted(left_over_, "file") +
+                                                 " that the source no longer has. To be rid of "
+                                                 "those, delete the copy and stage again."});
   if (leaving_links_ > 0) {
     staging.warnings.push_back(
         {"links-lead-out",

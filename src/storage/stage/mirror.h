@@ -49,6 +49,7 @@ class Mirror {
   std::vector<Task> tasks_;
   std::vector<std::string> blocked_;  // Folders that could not be made.
   std::size_t leaving_links_ = 0;
+  std::size_t left_over_ = 0;  // Files of earlier runs that have left the source.
   std::atomic<std::size_t> copied_{0};
   std::atomic<std::size_t> skipped_{0};
   std::atomic<std::size_t> verified_{0};

@@ -32,25 +32,24 @@ void check_apart(const fs::path& source, const fs::path& destination) {
 }
 
 /// Locked, so that a second staging to the same place waits for this one and finds it done.
-FileDescriptor claim_destination(const fs::path& folder) {
+FileDescriptor claim_destination(const fs::path& folder, const fs::path& origin,
+                                 const std::function<void()>& waiting) {
   std::error_code error;
-  fs::create_directories(folder, error);
+  if (fs::create_directories(folder, error) && fs::is_directory(origin))
+    fs::permissions(folder, fs::status(origin).permissions() | fs::perms::owner_all, error);
   FileDescriptor claimed{::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
   if (!claimed || access(folder.c_str(), W_OK) != 0)
     throw Error{fmt::format("cannot write in {}: {}", folder.string(),
                             error ? error.message() : errno_text(errno)),
                 "Name another destination."};
-  while (flock(claimed.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    if (!Interruption::sleep(std::chrono::milliseconds{100}))
-      throw Error{"interrupted", "Run it again."};
-  }
+  wait_for_lock(claimed.get(), waiting);
   return claimed;
 }
 
 /// Outside the destination, which is to be the same as its source.
-fs::path own_journal(const fs::path& destination) {
-  return state_folder() /
-         fmt::format("staged/{:016x}", stable_hash(fs::canonical(destination).native()));
+fs::path own_journal(const fs::path& origin, const fs::path& destination) {
+  const std::string pair = origin.native() + '\n' + fs::canonical(destination).native();
+  return state_folder() / fmt::format("staged/{:016x}", stable_hash(pair));
 }
 
 /// Sets the pace by a recorded job's.
@@ -94,7 +93,8 @@ class Protector {
 
 }  // namespace
 
-Staging stage(const StageRequest& request, const std::function<void(const Staging&)>& progress) {
+Staging stage(const StageRequest& request, const std::function<void(const Staging&)>& progress,
+              const std::function<void()>& waiting) {
   if (!request.protect.empty() && !wire::is_recording(request.protect))
     throw Error{"--protect " + request.protect.string() + " is no recording",
                 "Name the folder that stoker run is writing."};
@@ -111,13 +111,15 @@ Staging stage(const StageRequest& request, const std::function<void(const Stagin
   }
   std::optional<Cache> cache;
   if (request.capacity) {
-    const std::string name = cache.emplace(request.destination).name_for(origin);
+    const std::string name = cache.emplace(request.destination, waiting).name_for(origin);
     staging.destination /= name;
-    staging.dropped = cache->make_room(name, static_cast<double>(source.bytes), *request.capacity);
+    const Listing unfollowed = request.follow_links ? list(request.source, false) : Listing{};
+    staging.dropped = cache->make_room(name, static_cast<double>(source.bytes), *request.capacity,
+                                       request.follow_links ? unfollowed : source);
   }
-  const FileDescriptor destination = claim_destination(staging.destination);
-  const fs::path journal_file =
-      cache ? cache->journal_of(staging.destination.filename()) : own_journal(staging.destination);
+  const FileDescriptor destination = claim_destination(staging.destination, origin, waiting);
+  const fs::path journal_file = cache ? cache->journal_of(staging.destination.filename())
+                                      : own_journal(origin, staging.destination);
   Journal journal{journal_file, origin};
   futimens(journal.fd(), nullptr);
   staging.hold = FileDescriptor{::open(journal_file.c_str(), O_RDONLY)};

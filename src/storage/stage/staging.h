@@ -48,6 +48,7 @@ struct Staging {
 
 /// Copies what is not there yet. A file that fails is one of the problems. Throws `Error` for what
 /// stops it before the first file.
-Staging stage(const StageRequest& request, const std::function<void(const Staging&)>& progress);
+Staging stage(const StageRequest& request, const std::function<void(const Staging&)>& progress,
+              const std::function<void()>& waiting);
 
 }  // namespace stoker::storage

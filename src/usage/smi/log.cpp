@@ -69,7 +69,8 @@ std::vector<Series> read_log(const std::filesystem::path& file, const LogHints& 
   Lines lines{file};
   const std::string_view head = lines.ahead().substr(0, 4096);
   const char* const how =
-      "Log with: nvidia-smi --query-gpu=timestamp,index,name,utilization.gpu,memory.used,"
+      "Log with: nvidia-smi "
+      "--query-gpu=timestamp,index,uuid,utilization.gpu,utilization.memory,memory.used,"
       "power.draw --format=csv -l 5";
   if (contains_any(head, {"==NVSMI LOG==", "| NVIDIA-SMI "}))
     throw Error{lines.name() + " is nvidia-smi's screen for people, which has no fixed form", how};

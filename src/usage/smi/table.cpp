@@ -150,10 +150,13 @@ class TableReader {
     const std::optional<float> used = bytes_in(cell(Field::kMemoryUsed), layout.memory_unit);
     const std::optional<float> free = bytes_in(cell(Field::kMemoryFree), layout.memory_unit);
     if (!total && used && free) total = *used + *free;
+    const auto named = [&](Field field) {
+      return std::string{cell(field).starts_with('[') ? "" : cell(field)};  // As "[N/A]" does.
+    };
     const GpuName name{
-        std::string{cell(Field::kHost)},
+        named(Field::kHost),
         leading_number<int>(cell(Field::kIndex)).value_or(static_cast<int>(all_.size())),
-        std::string{cell(Field::kUuid)}, std::string{cell(Field::kName)}, total};
+        named(Field::kUuid), named(Field::kName), total};
     return all_.emplace_back(Rows{.series = {.gpu = name}});
   }
 
@@ -224,11 +227,30 @@ class TableReader {
     return split_in_turn(samples, header_a_round ? *rows_between_headers_.begin() : 1);
   }
 
+  /// nvidia-smi writes whole percents, and a spreadsheet can turn "95 %" into 0.95.
+  void restore_percents() {
+    bool has_fraction = false;
+    for (const Rows& rows : all_) {
+      for (const Sample& sample : rows.series.samples) {
+        if (sample.utilization > 1) return;
+        has_fraction = has_fraction || (sample.utilization > 0 && sample.utilization < 1);
+      }
+    }
+    if (!has_fraction) return;
+    for (Rows& rows : all_) {
+      for (Sample& sample : rows.series.samples) {
+        if (sample.utilization) *sample.utilization *= 100;
+        if (sample.memory_traffic) *sample.memory_traffic *= 100;
+      }
+    }
+  }
+
   std::vector<Series> finish() {
     if (!has_clock_ && !hints_->interval_seconds && rows_ > all_.size()) {
       throw Error{lines_->name() + " has no timestamps",
                   "Say how often it was sampled, as in --interval 1s."};
     }
+    restore_percents();
     std::vector<Series> found;
     for (Rows& rows : all_) {
       settle_dates(rows);

@@ -19,21 +19,40 @@ std::string_view leading_digits(std::string_view text, std::string_view also = {
   return {text.begin(), std::ranges::find_if_not(text, belongs)};
 }
 
+/// "19 818" and "19'818" without their gap. French spreadsheets put no-break spaces there.
+std::string without_gaps(std::string_view cell) {
+  std::string plain{leading_digits(cell)};
+  cell.remove_prefix(plain.size());
+  for (const std::string_view gap : {" ", "\u00a0", "\u202f", "'", "\u2019"}) {
+    while (cell.starts_with(gap) && leading_digits(cell.substr(gap.size())).size() == 3) {
+      plain += cell.substr(gap.size(), 3);
+      cell.remove_prefix(gap.size() + 3);
+    }
+  }
+  return plain.append(cell);
+}
+
 /// With `groups`, a mark before exactly three digits parts thousands.
 std::optional<double> decimal_in(std::string_view cell, bool groups) {
-  if (const std::string_view whole = leading_digits(cell);
-      whole.size() < 16 && (whole.size() == cell.size() || cell[whole.size()] == ' '))
-    return leading_number(whole);
   const std::string_view digits = leading_digits(cell, ".,");
   if (digits.empty() || !is_digit(digits[0])) return std::nullopt;
+  const std::string_view rest = cell.substr(digits.size());
+  const bool ends = rest.empty() || (rest.size() > 1 && rest[0] == ' ' && !is_digit(rest[1]));
   const std::size_t mark = digits.find_last_of(".,");
-  if (mark == std::string_view::npos || (!groups && !contains(digits, ",")))
-    return leading_number<double>(digits);
-  const bool is_point = !groups || digits.size() - mark != 4;
-  std::string plain;
-  for (std::size_t i = 0; i < digits.size(); ++i) {
-    if (is_digit(digits[i])) plain += digits[i];
-    if (i == mark && is_point) plain += '.';
+  if (ends && mark == std::string_view::npos && digits.size() < 16) return leading_number(digits);
+  if (ends && !groups && !contains(digits, ",")) return leading_number<double>(digits);
+
+  std::string plain = without_gaps(cell);
+  const std::size_t end = leading_digits(plain, ".,").size();
+  const std::size_t last_mark = plain.find_last_of(".,", end - 1);
+  const bool has_exponent = plain[end] == 'e' || plain[end] == 'E';
+  const bool is_point = !groups || has_exponent || end - last_mark != 4;
+  for (std::size_t i = end; i-- > 0;) {
+    if (i == last_mark && is_point) {
+      plain[i] = '.';
+    } else if (!is_digit(plain[i])) {
+      plain.erase(i, 1);
+    }
   }
   return leading_number<double>(plain);
 }
