@@ -11,7 +11,7 @@ namespace {
 
 struct TuneFlags {
   std::string output;
-  std::string budget = "5m";
+  std::string budget;
   std::string allow = "exact";
   GoalFlags goal;
   bool json = false;
@@ -19,9 +19,11 @@ struct TuneFlags {
 
 int run_tuning(const TuneFlags& flags, const Words& job) {
   require_job(job, "tune");
-  tune::TuneRequest request{.command = job,
-                            .budget = parse_duration(flags.budget, "--budget"),
-                            .goal = goal_of(flags.goal)};
+  tune::TuneRequest request{
+      .command = job,
+      .budget = parse_duration(flags.budget.empty() ? "5m" : flags.budget, "--budget"),
+      .budget_may_grow = flags.budget.empty(),
+      .goal = goal_of(flags.goal)};
   for (const changes::Level level : kEvery<changes::Level>) {
     if (changes::kLevelNames[level] == flags.allow) request.allowed = level;
   }
@@ -46,7 +48,9 @@ Action add_tune(CLI::App& command) {
       .add_option("-o,--output", flags->output,
                   "A new folder for the recipe and the trials (default: one under ./stoker-runs)")
       ->type_name("DIR");
-  command.add_option("--budget", flags->budget, "How long all the trials may take (default: 5m)")
+  command
+      .add_option("--budget", flags->budget,
+                  "How long all the trials may take (default: 5m, and more for long ones)")
       ->type_name("TIME");
   command
       .add_option("--allow", flags->allow,

@@ -9,6 +9,10 @@ namespace {
 constexpr int kPilotsInBudget = 40;
 constexpr Duration kShortestPilot = std::chrono::seconds{2};
 constexpr Duration kLongestPilot = std::chrono::minutes{5};
+// One change takes so many runs to try and to confirm, and two or three so many.
+constexpr int kFewestRuns = 12;
+constexpr int kRunsOfASearch = 20;
+constexpr Duration kLongestOwnBudget = std::chrono::hours{1};
 constexpr std::size_t kLeastTurns = 30;
 // A run that takes this many times the pilot's time, and the slack, hangs.
 constexpr int kHungFactor = 3;
@@ -25,8 +29,7 @@ const TrialRun& Arena::run(Contender& contender, Length length, Duration timeout
   const std::string name = contender.recipe.changes.empty()
                                ? "the baseline"
                                : changes::spell_settings(contender.recipe.changes);
-  const std::string start =
-      fmt::format("[{} of {}] {}", clock_of(used()), clock_of(request_->budget), name);
+  const std::string start = fmt::format("[{} of {}] {}", clock_of(used()), clock_of(budget_), name);
   TrialRun& result = all_.emplace_back(
       run_trial({request_->command, contender.recipe, length, timeout, request_->goal},
                 request_->folder / "trials" / fmt::format("{:03}", all_.size() + 1)));
@@ -52,10 +55,20 @@ const TrialRun& Arena::run(Contender& contender, Length length, Duration timeout
 const TrialRun& Arena::pilot(Contender& baseline) {
   const Duration time =
       std::clamp(request_->budget / kPilotsInBudget, kShortestPilot, kLongestPilot);
-  return run(
+  const TrialRun& first = run(
       baseline,
       request_->goal ? Length{} : Length{.time = time, .least_turns = kLeastTurns, .epochs = true},
-      request_->budget);
+      budget_);
+  const Duration needed = std::chrono::ceil<std::chrono::minutes>(
+      std::min(first.took * kRunsOfASearch, kLongestOwnBudget));
+  if (request_->budget_may_grow && first.outcome == Outcome::kDone &&
+      first.took * kFewestRuns > budget_) {
+    budget_ = needed;
+    (*progress_)(fmt::format(
+        "A trial takes {}, so tuning may take up to {} minutes. --budget sets another limit.",
+        clock_of(first.took), budget_ / std::chrono::minutes{1}));
+  }
+  return first;
 }
 
 /// The pilot's samples, so that each run meets the same epochs and checkpoints.

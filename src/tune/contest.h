@@ -39,7 +39,7 @@ class Arena {
   /// Estimates from the runs that it has.
   void weigh(Contest& contest) const;
 
-  [[nodiscard]] Duration left() const { return request_->budget - used(); }
+  [[nodiscard]] Duration left() const { return budget_ - used(); }
 
   /// Of one more run; for a recipe that has had none, that of `like`.
   [[nodiscard]] static Duration time_for(const Contender& contender, const Contender& like);
@@ -54,6 +54,7 @@ class Arena {
 
   const TuneRequest* request_;
   const Progress* progress_;
+  Duration budget_ = request_->budget;
   std::int64_t started_ns_ = now_ns();
   std::deque<TrialRun> all_;
 };

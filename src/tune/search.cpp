@@ -68,13 +68,13 @@ class Search {
     return !Interruption::happened() && scaled(time, 1.1) < arena_.left();
   }
 
-  /// With enough left over to confirm the winner.
+  /// With enough left over to confirm the winner, unless nothing would be tried at all.
   [[nodiscard]] bool has_room_for_pairs(const Contender& challenger, int pairs) const {
     const Duration own = Arena::time_for(challenger, *best_);
     const Duration best = Arena::time_for(*best_, *best_);
     const Duration reserve =
         (Arena::time_for(baseline_, baseline_) + std::min(own, best)) * kFewestPairs;
-    return has_room_for(((own + best) * pairs) + reserve);
+    return has_room_for(((own + best) * pairs) + (result_.trials.empty() ? Duration{} : reserve));
   }
 
   /// False when there is nothing more to try.
@@ -98,8 +98,10 @@ class Search {
       Contender& challenger = contenders_.emplace_back(Contender{recipe_with(candidate, latest)});
       if (!has_room_for_pairs(challenger, kFewestPairs)) {
         if (!Interruption::happened())
-          result_.notes.push_back("The budget ran out before " +
-                                  changes::spell_settings(candidate.settings) + " was tried.");
+          result_.notes.push_back(
+              fmt::format("There was no time to try {}. That takes about {} more of --budget.",
+                          changes::spell_settings(candidate.settings),
+                          counted(1 + (8 * latest.took / std::chrono::minutes{1}), "minute")));
         return false;
       }
       Trial trial = judge(candidate, challenger);

@@ -16,6 +16,7 @@ struct TuneRequest {
   std::vector<std::string> command;
   std::filesystem::path folder;
   Duration budget{};
+  bool budget_may_grow = false;  ///< For a job whose trials are too long for it.
   changes::Level allowed = changes::Level::kExact;
   std::optional<Goal> goal;
 };

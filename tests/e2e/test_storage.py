@@ -25,7 +25,10 @@ def data(tmp_path):
 def storage(folder, *words, run=stoker):
     done = run("storage", folder, "--json", *QUICK, *words, cwd=Path(folder).parent)
     assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    answer = json.loads(done.stdout)
+    # Readings this short often are.
+    answer["warnings"] = [one for one in answer["warnings"] if one["id"] != "unsteady"]
+    return answer
 
 
 def test_a_just_written_data_set_is_read_cold_and_warm_five_times_and_left_alone(data):

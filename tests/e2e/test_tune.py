@@ -1,6 +1,7 @@
 import json
 import signal
 import subprocess
+import time
 
 import pytest
 import torch
@@ -97,3 +98,13 @@ def test_a_job_that_fails_as_it_is_is_an_error_with_its_cause(tmp_path):
     assert done.stderr.index("network") < done.stderr.index("the baseline")
     refused = stoker("tune", "--", "docker", "run", "image", cwd=tmp_path)
     assert refused.returncode == 2 and "Run stoker inside it" in refused.stderr
+
+
+@pytest.mark.slow
+def test_a_budget_too_small_to_confirm_a_change_still_tries_one(tmp_path):
+    """Trying it takes five trials, and confirming it four more."""
+    job = ["sh", "-c", f'sleep 3; exec "$0" "{JOB}" 1', PYTHON]
+    began = time.monotonic()
+    execute(*job)
+    budget = 8.5 * (time.monotonic() - began)
+    assert trials_with(tune(tmp_path, *job, flags=("--budget", f"{budget:.0f}s")), "workers")

@@ -9,6 +9,8 @@ namespace {
 // waiting for something else.
 constexpr double kLeastDiskBytesPerSecond = 250e3;
 constexpr double kLeastDiskPart = 0.4;
+// The kernel's pressure is a mean over the cores that are not idle, so one waiting task shows less.
+constexpr double kWaitOverPressure = 3;
 
 const analysis::Usage* usage_on_host(const ReplayedRun& run, const RankSummary& rank) {
   for (const RankSummary& other : run.ranks) {
@@ -18,7 +20,7 @@ const analysis::Usage* usage_on_host(const ReplayedRun& run, const RankSummary& 
 }
 
 /// The part of making a batch that is spent waiting for storage: neither on a core nor in line for
-/// one, and no more than the host saw of waits for I/O.
+/// one, as far as the host saw waits for I/O.
 double disk_part(const RankSummary& rank, const analysis::LoaderStalls& stalls,
                  const analysis::Usage& usage) {
   const std::optional<double> on_core = cpu_share(rank, stalls);
@@ -31,7 +33,8 @@ double disk_part(const RankSummary& rank, const analysis::LoaderStalls& stalls,
     return 0;
   const double off_core =
       1 - *on_core - (usage.run_queue_percent.value_or(0) / 100 / std::max(makers, 1.0));
-  return std::min(off_core, usage.io_wait_percent.value_or(100) / 100 / std::min(makers, 1.0));
+  return std::min(off_core, kWaitOverPressure * usage.io_wait_percent.value_or(100) / 100 /
+                                std::min(makers, 1.0));
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ replay::ReplayedRun loading(Duration computing, double disk_bytes, double io_wai
 }
 
 TEST_CASE("storage-bound: the wait for the disk goes, and the decoding stays") {
-  const diagnose::Finding finding = shown("storage-bound", loading(15ms, 50e6, 60)).value();
+  const diagnose::Finding finding = shown("storage-bound", loading(15ms, 50e6, 30)).value();
   CHECK(finding.where.at(0).line == Loop::kLoaderLine);
   // Up to half of the computing is the kernel's work on the reads.
   CHECK(gain(finding) > 80.0 / 35);
