@@ -100,6 +100,7 @@ class Session:
             cuda=torch.cuda.is_initialized(),
             rank=distributed.get_rank() if ready else None,
             world_size=self.ranks or None,
+            trainer="transformers" if "transformers.trainer" in sys.modules else None,
         )
 
     def _describe_memory(self, before_forward: bool) -> None:

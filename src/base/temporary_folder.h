@@ -1,11 +1,10 @@
 #pragma once
 
-#include <cerrno>
-#include <cstdlib>
-#include <filesystem>
-#include <string>
+#include <sys/types.h>
 
-#include "base/error.h"
+#include <filesystem>
+
+#include "base/file_descriptor.h"
 
 namespace stoker {
 
@@ -14,27 +13,22 @@ class TemporaryFolder {
  public:
   /// Throws `Error` if it cannot be made.
   explicit TemporaryFolder(
-      const std::filesystem::path& parent = std::filesystem::temp_directory_path()) {
-    std::string name = (parent / ".stoker-XXXXXX").string();
-    if (mkdtemp(name.data()) == nullptr) {
-      throw Error{"cannot write in " + parent.string() + ": " + errno_text(errno),
-                  "Check that the folder exists, is writable and has room."};
-    }
-    path_ = name;
-  }
+      const std::filesystem::path& parent = std::filesystem::temp_directory_path());
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   TemporaryFolder(TemporaryFolder&&) = delete;
   TemporaryFolder& operator=(TemporaryFolder&&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
+  ~TemporaryFolder();
+
+  /// Also if a signal ends this process. It starts a child, which waits for that.
+  void remove_in_any_case();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:
   std::filesystem::path path_;
+  FileDescriptor lifeline_;
+  pid_t remover_ = 0;
 };
 
 }  // namespace stoker

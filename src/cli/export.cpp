@@ -113,9 +113,10 @@ int export_command(const ExportFlags& flags) {
 
   // Written beside its place and moved there whole, so that a failure leaves what was there.
   const fs::path place = fs::absolute(plan.output);
-  const TemporaryFolder staging{
-      fs::is_directory(place) ? place
+  TemporaryFolder staging{fs::is_directory(place)
+                              ? place
                               : (place.has_filename() ? place : place.parent_path()).parent_path()};
+  staging.remove_in_any_case();
   analysis::AnalysedRun run;
   std::vector<std::string> files;
   try {

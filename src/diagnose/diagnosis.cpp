@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/parallel.h"
+#include "changes/trainer.h"
 #include "diagnose/rules.h"
 #include "diagnose/verdict.h"
 
@@ -38,6 +39,15 @@ void leave_stalls_their_gain(const ReplayedRun& run, std::vector<Finding>& findi
   }
 }
 
+void add_trainer_arguments(Finding& finding) {
+  std::string arguments;
+  for (const changes::Change& change : finding.changes) {
+    if (const auto argument = changes::trainer_argument(change)) arguments += ", " + *argument;
+  }
+  if (!arguments.empty())
+    finding.fix += {" (Under the Trainer: TrainingArguments(...{}))", {arguments}};
+}
+
 /// Ordinary ones are predicted only `with_ordinary`.
 std::vector<Finding> all_findings(const ReplayedRun& run, bool with_ordinary) {
   std::array<std::optional<Finding>, kRules.size()> found;
@@ -64,6 +74,7 @@ std::vector<Finding> all_findings(const ReplayedRun& run, bool with_ordinary) {
     };
     if (!finding || std::ranges::any_of(found, covers)) continue;
     findings.push_back(*finding);
+    if (run.ranks.front().setup.has_hugging_face_trainer) add_trainer_arguments(findings.back());
     findings.back().waits_turn = finding->waits_turn || std::ranges::any_of(found, defers);
   }
   leave_stalls_their_gain(run, findings);

@@ -49,6 +49,7 @@ struct Setup {
   std::optional<bool> uses_cuda;
   std::string gpu_problem;     ///< Why its GPU was not traced, or not to the end.
   bool data_parallel = false;  ///< The model is an `nn.DataParallel`.
+  bool has_hugging_face_trainer = false;
   Census census;
 };
 

@@ -52,10 +52,11 @@ void add_trials(const tune::Tuning& tuning, Page& page) {
   }
   page.add("\n" + grid(cells, "lrrl", page.style()));
   for (const tune::Trial& trial : tuning.trials) {
-    if (trial.verdict != tune::Verdict::kUnsafe && trial.verdict != tune::Verdict::kFailed)
-      continue;
+    if (trial.verdict == tune::Verdict::kNoGain || trial.reason.empty()) continue;
     page.line(
-        trial.verdict == tune::Verdict::kUnsafe ? "Unsafe" : "Failed",
+        trial.verdict == tune::Verdict::kUnsafe ? "Unsafe"
+        : trial.verdict == tune::Verdict::kKept ? "Kept"
+                                                : "Failed",
         fmt::format("{}: {}", changes::spell_settings(trial.candidate.settings), trial.reason));
   }
 }

@@ -46,9 +46,10 @@ const TrialRun& Arena::run(Contender& contender, Length length, Duration timeout
   }
   contender.runs.push_back(&result);
   const double seconds = cost_of(result).seconds;
-  (*progress_)(request_->goal ? fmt::format("{}: {:.1f} s to the target", start, seconds)
-                              : fmt::format("{}: {:.1f} {}/s", start, 1 / seconds,
-                                            result.pace->samples ? "samples" : "steps"));
+  (*progress_)(request_->goal
+                   ? fmt::format("{}: {:.1f} s to the target", start, seconds)
+                   : fmt::format("{}: {:.{}f} {}/s", start, 1 / seconds, seconds > 0.1 ? 2 : 1,
+                                 result.pace->samples ? "samples" : "steps"));
   return result;
 }
 

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/interruption.h"
 #include "base/text.h"
+#include "changes/trainer.h"
 #include "tune/contest.h"
 
 namespace stoker::tune {
@@ -19,6 +20,7 @@ constexpr std::size_t kMostPairs = 4;
 constexpr std::size_t kFinalPairs = 3;
 constexpr std::size_t kMostFinalPairs = 6;
 constexpr double kNotableOneOffSeconds = 0.5;
+constexpr double kNotableOwnOneOffSeconds = 10;
 
 double free_shared_memory() {
   std::error_code error;
@@ -157,6 +159,17 @@ class Search {
     return overhead_of(*contest.new_runs.front()) - mean_over(contest.old_runs, overhead_of);
   }
 
+  /// Beside larger gains, a small one's cost would go unnoticed in the total.
+  [[nodiscard]] std::string payback_of(const Contest& contest) const {
+    const double one_off = one_off_of(contest);
+    if (one_off < kNotableOwnOneOffSeconds) return "";
+    const double saved =
+        contest.old_runs.front()->pace->step_seconds * (1 - (1 / contest.estimate->speedup));
+    return fmt::format(
+        "it adds {:.0f} s to a first start, and by itself pays that back after about {:.0f} steps",
+        one_off, one_off / saved);
+  }
+
   Trial judge(const Candidate& candidate, Contender& challenger) {
     Trial trial{.candidate = candidate};
     const auto end = [&](Verdict verdict, std::string reason) {
@@ -190,7 +203,7 @@ class Search {
       if (!request_->goal && latest.evidence.stopped == 0 && saved < -kNotableOneOffSeconds)
         return end(Verdict::kNoGain,
                    "its steps are faster, but the job ends before that pays for its start");
-      return end(Verdict::kKept, "");
+      return end(Verdict::kKept, payback_of(contest));
     }
     return end(Verdict::kNoGain, "its gain is within the noise");
   }
@@ -280,13 +293,17 @@ class Search {
         finding.fix += {" (Tried as it stands: {}.)", {tried->reason}};
     }
     const Evidence& evidence = best_->runs.back()->evidence;
+    const TrialRun& pilot = *baseline_.runs.front();
+    const bool has_trainer = pilot.run && pilot.run->ranks.front().setup.has_hugging_face_trainer;
     for (const auto& [name, value] : best_->recipe.changes) {
       const auto site = evidence.applied.find(name);
-      result_.edits.push_back({name, site == evidence.applied.end() ? std::nullopt : site->second,
-                               fmt::format(fmt::runtime(changes::setting_named(name).edit),
-                                           changes::spell_value(value))});
+      const std::string spelled = changes::spell_value(value);
+      const auto argument = has_trainer ? changes::trainer_argument(name, spelled) : std::nullopt;
+      result_.edits.push_back(
+          {name, site == evidence.applied.end() ? std::nullopt : site->second,
+           argument ? "TrainingArguments(..., " + *argument + ")"
+                    : fmt::format(fmt::runtime(changes::setting_named(name).edit), spelled)});
     }
-    const TrialRun& pilot = *baseline_.runs.front();
     if (!request_->goal && pilot.evidence.stopped > 0 &&
         pilot.run->ranks.front().stalls.saves.empty()) {
       result_.notes.push_back(

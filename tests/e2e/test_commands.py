@@ -3,10 +3,13 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
-from support import ENV, ROOT, STOKER, execute, stoker
+from support import ENV, ROOT, STOKER, execute, newcomer, stoker, wait_until
 
 RECORDING = ROOT / "tests/data/recording-v1"
 
@@ -96,3 +99,44 @@ def test_a_closed_pipe_is_quiet_and_a_full_disk_is_an_error(words):
     with open("/dev/full", "w") as full:
         done = subprocess.run([STOKER, *words], stdout=full, **options)
     assert done.returncode == 2 and "No space left" in done.stderr
+
+
+WRITING = {
+    "report": ["report", RECORDING, "-o", "{}/r.html"],
+    "export": ["export", RECORDING, "--to", "sqlite", "-o", "{}/r.db"],
+    "compare": ["compare", RECORDING, RECORDING, "-o", "{}/c.html"],
+    "stage": ["stage", RECORDING, "{}/copy"],
+    "storage": ["storage", RECORDING, "--time", "10ms", "--checkpoint", "0", "-o", "{}/results"],
+}
+
+
+@pytest.mark.parametrize("command", WRITING)
+def test_results_go_to_any_path_that_can_be_written_and_else_the_error_names_it(command):
+    with newcomer() as run, tempfile.TemporaryDirectory() as name:
+        top = Path(name)
+        top.chmod(0o755)
+        source = shutil.copytree(RECORDING, top / "l'entrée du jour")
+        for mode, status in ((0o777, 0), (0o555, 2)):
+            folder = top / f"mes résultats {mode}"
+            folder.mkdir()
+            folder.chmod(mode)
+            words = [source if w is RECORDING else w.format(folder) for w in WRITING[command]]
+            done = run(*words, env={"XDG_STATE_HOME": str(top / "state")})
+            assert done.returncode == status, done.stderr
+            assert len(list(folder.iterdir())) == (status == 0)
+            assert status == 0 or "mes résultats" in " ".join(done.stderr.split())
+
+
+def has_child(pid):
+    return execute("sh", "-c", f"grep -qs '^PPid:.{pid}$' /proc/[0-9]*/status").returncode == 0
+
+
+def test_an_export_that_is_killed_leaves_nothing(tmp_path):
+    os.mkfifo(tmp_path / "trace.json")
+    words = [STOKER, "export", "trace.json", "--to", "sqlite", "-o", "out.db"]
+    with subprocess.Popen(words, cwd=tmp_path) as export:
+        try:
+            wait_until(lambda: len(os.listdir(tmp_path)) == 2 and has_child(export.pid))
+        finally:
+            export.kill()
+    wait_until(lambda: os.listdir(tmp_path) == ["trace.json"])

@@ -1,6 +1,7 @@
 """What earlier versions stored still opens whole."""
 
 import json
+import os
 
 from support import ROOT, analyze, steps_of, stoker
 
@@ -47,3 +48,18 @@ def test_a_recipe_of_format_1_is_applied(tmp_path):
     recipe = ROOT / "tests/data/recipe-v1.toml"
     done = stoker("run", "--apply", recipe, "--", "printenv", "STOKER_CHANGES", cwd=tmp_path)
     assert json.loads(done.stdout) == {"persistent_workers": True, "datasets": ["Records"]}
+
+
+def test_a_journal_of_format_1_lets_its_file_be_replaced(tmp_path):
+    source, cache = tmp_path / "set", tmp_path / "cache"
+    source.mkdir()
+    (source / "labels").write_text("new labels")
+    stoker("stage", source, cache, "--capacity", "1MB")
+    journal = cache / ".stoker-cache/set"
+    heading = journal.read_text().splitlines()[0]
+    assert heading.startswith("stoker staged 1 ")
+    journal.write_text(heading + "\n7cd50f56ea846901")  # Of "3 1000000000250000 labels".
+    (cache / "set/labels").write_text("old")
+    os.utime(cache / "set/labels", (0, 1e9 + 0.25))
+    assert stoker("stage", source, cache, "--capacity", "1MB").returncode == 0
+    assert (cache / "set/labels").read_text() == "new labels"

@@ -109,6 +109,7 @@ std::vector<Rank> read_database(sqlite::Database& database, const std::string& n
 /// SQLite needs a file. This one has no name by the time it is filled, so nothing is left behind.
 sqlite::Database unpack(ByteStream& stream) {
   std::optional<TemporaryFolder> folder{std::in_place};
+  folder->remove_in_any_case();
   const fs::path file = folder->path() / "export.sqlite";
   const FileDescriptor out{::open(file.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600)};
   sqlite::Database database = sqlite::Database::to_read(file);
@@ -197,7 +198,8 @@ std::vector<Rank> read_nsys_export(const fs::path& file, ByteStream& stream, int
 }
 
 std::vector<Rank> read_nsys_report(const fs::path& file, int default_rank, Source& source) {
-  const TemporaryFolder folder;
+  TemporaryFolder folder;
+  folder.remove_in_any_case();
   const fs::path output = folder.path() / "export.sqlite";
   const std::optional<bool> exported = run_nsys_export(file, output);
   if (exported != true) {

@@ -54,6 +54,7 @@ void apply_attribute(const wire::Attribute& attribute, Rank& rank) {
   if (key == "cuda") rank.setup.uses_cuda = value == "1";
   if (key == "gpu_problem") rank.setup.gpu_problem = value;
   if (key == "data_parallel") rank.setup.data_parallel = true;
+  if (key == "trainer") rank.setup.has_hugging_face_trainer = value == "transformers";
   set_census(rank.setup.census, key, value);
 }
 

@@ -27,6 +27,12 @@ TEST_CASE("data wait: names the line, the loss and enough workers") {
   CHECK(gain(finding) == about(60 / 23.0));
 }
 
+TEST_CASE("data wait: under the Hugging Face Trainer, the fix is its arguments") {
+  const Setup setup{.cores = 8, .threads = 1, .has_hugging_face_trainer = true};
+  CHECK(fix_of(after_steps(Loop{{.workers = 0}, setup}, 40ms, 40ms, 20ms))
+            .ends_with("(..., dataloader_num_workers=3, dataloader_persistent_workers=True))"));
+}
+
 TEST_CASE("data wait: no workers where no core is free, unless they would sleep") {
   const Setup full{.cores = 2, .threads = 2};
   const diagnose::Finding barred =
