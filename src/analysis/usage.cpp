@@ -32,6 +32,19 @@ class Counters {
       sum += point->value * seconds_of(Interval{point[-1].at, point->at}.within(window_).length());
     return sum;
   }
+  /// The lower median of a rate, over the samples that lie wholly in the window.
+  [[nodiscard]] std::optional<double> usual(std::string_view name) const {
+    const Counter* const counter = find(name);
+    std::vector<double> values;
+    for (std::size_t i = 1; counter != nullptr && i < counter->points.size(); ++i) {
+      if (counter->points[i - 1].at >= window_.begin && counter->points[i].at <= window_.end)
+        values.push_back(counter->points[i].value);
+    }
+    if (values.empty()) return std::nullopt;
+    const auto middle = values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) / 2);
+    std::ranges::nth_element(values, middle);
+    return *middle;
+  }
   [[nodiscard]] std::optional<double> most(std::string_view name) const { return extreme(name, 1); }
   [[nodiscard]] std::optional<double> least(std::string_view name) const {
     return extreme(name, -1);
@@ -123,6 +136,7 @@ std::optional<Usage> usage_of(const Rank& rank, Interval window) {
               .peak_memory_bytes = job.most(devices::kResidentMemory.name),
               .disk_read_bytes_per_second = job.mean(devices::kDiskRead.name),
               .cache_read_bytes_per_second = job.mean(devices::kCacheRead.name)};
+  usage.usual_disk_read_bytes_per_second = job.usual(devices::kDiskRead.name);
   usage.io_wait_percent = host.mean("io pressure");
   if (usage.cpu_percent) add_epochs(rank, usage);
   const std::optional<double> all = host.mean(devices::kCpu.name);

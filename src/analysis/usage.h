@@ -15,6 +15,8 @@ struct Usage {
   std::optional<double> peak_memory_bytes;
   std::optional<double> disk_read_bytes_per_second;
   std::optional<double> cache_read_bytes_per_second;
+  /// Unlike the mean, it is not raised by a burst, as of a late import.
+  std::optional<double> usual_disk_read_bytes_per_second;
   std::optional<double>
       io_wait_percent;  ///< Of the time, in which any task of the host waited for I/O.
   /// In each pass over the main loader, as far as the recording holds its beginning.

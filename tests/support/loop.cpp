@@ -47,9 +47,13 @@ Loop& Loop::train(Duration length) {
       .add(length / 4, {.kind = PhaseKind::kOptimizer});
 }
 
-Loop& Loop::sampled(std::string name, double value) {
-  rank_.counters.push_back(
-      {std::move(name), "", std::nullopt, {{instant_at(0), value}, {now_ - 1ms, value}}, true});
+Loop& Loop::sampled(std::string name, double value, std::optional<double> at_first) {
+  std::vector<Counter::Point> points;
+  for (int tenth = 0; tenth <= 10; ++tenth) {
+    points.push_back({instant_at(0) + ((now_ - 1ms - instant_at(0)) * tenth / 10),
+                      tenth < 3 ? at_first.value_or(value) : value});
+  }
+  rank_.counters.push_back({std::move(name), "", std::nullopt, std::move(points), true});
   return *this;
 }
 

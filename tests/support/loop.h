@@ -38,8 +38,8 @@ class Loop {
   /// Idle, with a sample every millisecond of this stack, which is given outermost first.
   Loop& run(Duration length, const std::vector<Site>& stack);
 
-  /// As if the sampler had read this value throughout.
-  Loop& sampled(std::string name, double value);
+  /// As if the sampler had read this value throughout, or another for the first fifth.
+  Loop& sampled(std::string name, double value, std::optional<double> at_first = {});
 
   [[nodiscard]] replay::ReplayedRun analyse() { return analyse_ranks({this}); }
   /// Each is a rank on a host of its own.

@@ -29,7 +29,7 @@ double disk_part(const RankSummary& rank, const analysis::LoaderStalls& stalls,
                             ? stalls.loader.workers.value_or(1)
                             : std::max(share(stalls.batches.wait, rank.stalls.window), 1e-3);
   if (!on_core ||
-      !(usage.disk_read_bytes_per_second >= std::max(makers, 1.0) * kLeastDiskBytesPerSecond))
+      !(usage.usual_disk_read_bytes_per_second >= std::max(makers, 1.0) * kLeastDiskBytesPerSecond))
     return 0;
   const double off_core =
       1 - *on_core - (usage.run_queue_percent.value_or(0) / 100 / std::max(makers, 1.0));

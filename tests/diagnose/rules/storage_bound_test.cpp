@@ -5,11 +5,12 @@ namespace stoker::testing {
 namespace {
 
 /// Each step loads for 60 ms, of which `computing` on a core, and trains for 20 ms.
-replay::ReplayedRun loading(Duration computing, double disk_bytes, double io_wait_percent) {
+replay::ReplayedRun loading(Duration computing, double disk_bytes, double io_wait_percent,
+                            std::optional<double> at_first = {}) {
   Loop loop;
   for (int step = 0; step < 20; ++step) loop.fetch(60ms, computing).train(20ms);
   return loop.sampled("job CPU", 40)
-      .sampled("job read from disk", disk_bytes)
+      .sampled("job read from disk", disk_bytes, at_first)
       .sampled("host io pressure", io_wait_percent)
       .analyse();
 }
@@ -26,6 +27,7 @@ TEST_CASE("storage-bound: quiet where the loader decodes, or waits for something
   CHECK_FALSE(shown("storage-bound", loading(55ms, 50e6, 5)));
   CHECK_FALSE(shown("storage-bound", loading(15ms, 0, 0)));
   CHECK_FALSE(shown("storage-bound", loading(15ms, 50e6, 2)));
+  CHECK_FALSE(shown("storage-bound", loading(15ms, 0, 60, 50e6)));
   CHECK(shown("data-wait", loading(55ms, 50e6, 5)));
 }
 
