@@ -195,10 +195,11 @@ def test_the_cache_is_left_as_it_was(source, tmp_path):
         ]
 
     stage(source, tmp_path / "first")
-    assert cached(source) == 1 and cached(tmp_path / "first") == 0
+    # The kernel keeps a page that happens to be busy.
+    assert cached(source) > 0.98 and cached(tmp_path / "first") < 0.02
     stoker("run", "--cold", source, "true", cwd=tmp_path)
     stage(source, tmp_path / "second")
-    assert cached(source) == 0
+    assert cached(source) < 0.02
 
 
 def test_a_cache_drops_its_least_recently_used_and_nothing_in_use_or_foreign(tmp_path):
