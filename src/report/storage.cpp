@@ -46,7 +46,7 @@ std::string storage_summary(const Survey& survey) {
     if (feeding->limit == Limit::kReaders)
       return fmt::format("{} with {}, but not with {}.", fed, best,
                          counted(feeding->readers, "reader"));
-    return fmt::format("{} with {}{}.", fed, best,
+    return fmt::format("{} with up to {}{}.", fed, best,
                        feeding->limit == Limit::kDevice ? ": the device is the limit" : "");
   }
   const Reading& cold = fastest_of(survey.cold);
