@@ -40,10 +40,7 @@ class Counters {
       if (counter->points[i - 1].at >= window_.begin && counter->points[i].at <= window_.end)
         values.push_back(counter->points[i].value);
     }
-    if (values.empty()) return std::nullopt;
-    const auto middle = values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) / 2);
-    std::ranges::nth_element(values, middle);
-    return *middle;
+    return lower_median(std::move(values));
   }
   [[nodiscard]] std::optional<double> most(std::string_view name) const { return extreme(name, 1); }
   [[nodiscard]] std::optional<double> least(std::string_view name) const {

@@ -22,6 +22,14 @@ inline std::optional<Duration> median(std::vector<Duration> values) {
   return quantile(std::move(values), 0.5);
 }
 
+/// The middle one, or the lower of the middle two.
+inline std::optional<double> lower_median(std::vector<double> values) {
+  if (values.empty()) return std::nullopt;
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) / 2);
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
 /// The mean of `count` things that took `total` together; zero of none.
 constexpr Duration mean(Duration total, std::size_t count) {
   return count == 0 ? Duration{} : total / static_cast<std::int64_t>(count);

@@ -39,6 +39,11 @@ double overhead_of(const TrialRun& run) {
   return seconds_of(run.took) - (run.pace->step_seconds * static_cast<double>(run.pace->steps));
 }
 
+/// How many steps of `before` it takes for a speed-up to win back a one-off cost.
+double steps_to_pay_back(double one_off, const TrialRun& before, double speedup) {
+  return one_off / before.pace->step_seconds / (1 - (1 / speedup));
+}
+
 class Search {
  public:
   Search(const TuneRequest& request, const Progress& progress)
@@ -163,11 +168,9 @@ class Search {
   [[nodiscard]] std::string payback_of(const Contest& contest) const {
     const double one_off = one_off_of(contest);
     if (one_off < kNotableOwnOneOffSeconds) return "";
-    const double saved =
-        contest.old_runs.front()->pace->step_seconds * (1 - (1 / contest.estimate->speedup));
     return fmt::format(
         "it adds {:.0f} s to a first start, and by itself pays that back after about {:.0f} steps",
-        one_off, one_off / saved);
+        one_off, steps_to_pay_back(one_off, *contest.old_runs.front(), contest.estimate->speedup));
   }
 
   Trial judge(const Candidate& candidate, Contender& challenger) {
@@ -250,8 +253,8 @@ class Search {
     const double one_off = one_off_of({baseline_.runs, best_->runs});
     if (one_off < kNotableOneOffSeconds || contest.estimate->speedup <= 1) return;
     result_.one_off_seconds = one_off;
-    result_.pays_back_steps = one_off / baseline_.runs.front()->pace->step_seconds /
-                              (1 - (1 / contest.estimate->speedup));
+    result_.pays_back_steps =
+        steps_to_pay_back(one_off, *baseline_.runs.front(), contest.estimate->speedup);
   }
 
   void withdraw(Verdict verdict, const std::string& reason) {

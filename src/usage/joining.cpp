@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "base/statistics.h"
+
 namespace stoker::usage {
 namespace {
 
@@ -26,8 +28,7 @@ void spread_rounded(std::vector<Sample>& samples) {
   };
   each_run(
       [&](auto /*first*/, std::ptrdiff_t size) { sizes[size] += static_cast<std::size_t>(size); });
-  const std::ptrdiff_t usual =
-      std::ranges::max_element(sizes, {}, [](const auto& entry) { return entry.second; })->first;
+  const std::ptrdiff_t usual = key_of_largest(sizes).value_or(1);
   each_run([&](auto first, std::ptrdiff_t size) {
     const double step = unit / static_cast<double>(std::max(size, usual));
     // The log began somewhere in its first minute.
@@ -104,10 +105,7 @@ std::optional<double> median_step(const std::vector<Sample>& samples, std::size_
   for (std::size_t i = from + 1; i < std::min(to, samples.size()); ++i) {
     if (samples[i].at > samples[i - 1].at) steps.push_back(samples[i].at - samples[i - 1].at);
   }
-  if (steps.empty()) return std::nullopt;
-  const auto middle = steps.begin() + static_cast<std::ptrdiff_t>((steps.size() - 1) / 2);
-  std::ranges::nth_element(steps, middle);
-  return *middle;
+  return lower_median(std::move(steps));
 }
 
 void join(std::vector<smi::Series>& all, std::vector<smi::Series> more,
