@@ -165,6 +165,42 @@ def test_fp16_keeps_small_gradients_and_skips_an_update_that_overflows(tmp_path)
     assert gradient == pytest.approx(4e-8, rel=0.01) and skipped
 
 
+def test_fp16_returns_a_closures_loss_and_single_precision_in_a_dataclass(tmp_path):
+    text = """
+        import dataclasses
+        @dataclasses.dataclass(frozen=True)
+        class Result: logits: torch.Tensor
+        class Model(torch.nn.Linear):
+            def forward(self, x): return Result(super().forward(x))
+        model = Model(2, 2)
+        optimizer = torch.optim.SGD(model.parameters())
+        def overflows():
+            (loss := model(torch.ones(2)).logits.sum() * 1e3).backward()
+            return loss
+        say(str(optimizer.step(overflows).dtype))
+    """
+    assert printed(tmp_path, "precision = 'fp16'", text) == ["torch.float32"]
+
+
+def test_fp16_leaves_the_gradients_of_a_sharded_model_alone(tmp_path):
+    text = """
+        import torch.distributed as dist
+        from torch.distributed._composable.fsdp import fully_shard
+        dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+        model = torch.nn.Linear(2, 2)
+        fully_shard(model, mesh=dist.device_mesh.init_device_mesh("cpu", (1,)))
+        optimizer = torch.optim.SGD(model.parameters())
+        (model(torch.ones(1, 2)).sum() / 128).backward()
+        say(model.bias.grad.full_tensor().tolist())
+    """
+    assert printed(tmp_path, "precision = 'fp16'", text) == [[1 / 128] * 2]
+
+
+def test_lazy_modules_still_move_when_copies_do_not_block(tmp_path):
+    text = "say(torch.nn.LazyLinear(3).to('cpu')(torch.ones(5)).shape)"
+    assert printed(tmp_path, "non_blocking = true", text) == [[3]]
+
+
 def test_the_model_is_compiled_and_what_needs_a_gpu_is_left_out_with_a_warning(tmp_path):
     text = "import torch; torch.compile = lambda call, **how: lambda *a: print(how) or call(*a)\n"
     path = script(

@@ -50,4 +50,9 @@ def _pin(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
 def attach() -> None:
     around(torch.Tensor, "to", _copy)
     around(torch.Tensor, "cuda", _copy)
+    # Lazy modules' parameters allow a few methods, which they know by identity.
+    _torch.nn.parameter.UninitializedTensorMixin._allowed_methods += [
+        torch.Tensor.to,
+        torch.Tensor.cuda,
+    ]
     around(_torch.utils.data._utils.pin_memory, "pin_memory", _pin)

@@ -67,7 +67,7 @@ def _compile(model: Any, device: str) -> None:
 
 
 _PREPARATIONS: dict[str, Callable[[Any, str], None]] = {
-    "precision": lambda _model, device: precision.check(device),
+    "precision": precision.check,
     "channels_last": _to_channels_last,
     "fp8": _to_fp8,
     "compile": _compile,

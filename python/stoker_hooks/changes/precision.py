@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import copy
+import dataclasses
 import weakref
 from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_map_only
+from torch.utils._pytree import tree_map, tree_map_only
 
 from .support import UnsupportedError, around, in_front_of, settings
 
@@ -58,6 +60,7 @@ class _Scaler:
             return original(optimizer, *args, **kwargs)
         # Lightning runs backward in a closure, which has to come before the check.
         closure = args[0] if args else kwargs.get("closure")
+        loss = None
         if closure is not None:
             with torch.enable_grad():
                 loss = closure()
@@ -69,7 +72,7 @@ class _Scaler:
         if gradients and not torch.stack([one.sum() for one in gradients]).sum().isfinite():
             self.skipped += 1
             self.scale, self._good_steps = max(self.scale / 2, 1.0), 0
-            return None
+            return loss
         self._good_steps += 1
         if self._good_steps % _STEPS_UNTIL_GROWTH == 0:
             self.scale *= 2
@@ -83,7 +86,19 @@ def _parameters(optimizer: Any) -> list[Any]:
     return [one for group in optimizer.param_groups for one in group["params"]]
 
 
-def check(device: str) -> None:
+def _is_sharded(module: Any) -> bool:
+    names = {kind.__name__ for kind in type(module).__mro__}
+    return not names.isdisjoint({"FSDPModule", "FullyShardedDataParallel"})
+
+
+def check(model: Any, device: str) -> None:
+    # FSDP sets its shards' gradients itself, past the hooks that would unscale them.
+    if settings["precision"] == "fp16" and any(map(_is_sharded, model.modules())):
+        raise UnsupportedError("under FSDP, fp16 needs the job's own gradient scaler")
+    # Its threads take over whether autocast is on, but not its type.
+    replicated = isinstance(model, torch.nn.DataParallel) and len(model.device_ids) > 1
+    if settings["precision"] == "bf16" and replicated:
+        raise UnsupportedError("DataParallel would run its replicas in fp16")
     emulated = device == "cuda" and torch.cuda.get_device_capability()[0] < 8
     if settings["precision"] == "bf16" and emulated and torch.version.hip is None:
         raise UnsupportedError("this GPU has no bf16")
@@ -101,9 +116,23 @@ def run(device: str, forward: Callable[[], Any]) -> Any:
     scaler.in_use = kind is torch.float16
     with torch.autocast(device, kind):
         result = forward()
-    return tree_map_only(
-        torch.Tensor, lambda one: one.float() if one.dtype is kind else one, result
-    )
+    return _in_single_precision(result, kind)
+
+
+def _in_single_precision(result: Any, kind: torch.dtype) -> Any:
+    def convert(leaf: Any) -> Any:
+        if isinstance(leaf, torch.Tensor):
+            return leaf.float() if leaf.dtype is kind else leaf
+        if (
+            dataclasses.is_dataclass(leaf)
+            and hasattr(leaf, "__dict__")
+            and not isinstance(leaf, type)
+        ):
+            leaf = copy.copy(leaf)
+            vars(leaf).update(tree_map_only(torch.Tensor, convert, vars(leaf)))
+        return leaf
+
+    return tree_map(convert, result)
 
 
 def attach() -> None:

@@ -62,7 +62,7 @@ def _content_of(batch: Any) -> int:
         if isinstance(leaf, torch.Tensor) and leaf.layout is torch.strided and not leaf.is_nested:
             data = leaf.detach().cpu().contiguous().reshape(-1).view(torch.uint8)
             # In under a millisecond a megabyte, and with no need of NumPy.
-            weights = torch.arange(1, min(len(data), 65536) + 1)
+            weights = torch.arange(1, min(len(data), 65536) + 1, device="cpu")
             part = data[:: max(1, len(data) // 65521)][:65536].long()
             digest = zlib.crc32(b"%d" % (part * weights[: len(part)]).sum().item(), digest)
             size += len(data)

@@ -32,6 +32,12 @@ _TURNS_OF_NOTICE = 3
 _LONGEST_WAIT_FOR_THE_END_SECONDS = 60
 
 
+def _fullest_gpu() -> int:
+    """A job may train on a GPU that it never makes the current one."""
+    current = torch.cuda.current_device()
+    return max([current, *range(torch.cuda.device_count())], key=torch.cuda.max_memory_reserved)
+
+
 class _Trial:
     def __init__(self) -> None:
         self.plan: dict[str, Any] = {}
@@ -74,7 +80,7 @@ class _Trial:
     def _stop(self) -> None:
         """It does not exit, since whatever follows in the user's command must not run."""
         if _cuda.is_initialized():
-            torch.cuda.synchronize()
+            torch.cuda.synchronize(_fullest_gpu())
         session.close()
         self.leave_notes(stopped=True)
         time.sleep(_LONGEST_WAIT_FOR_THE_END_SECONDS)
@@ -83,7 +89,8 @@ class _Trial:
     def leave_notes(self, stopped: bool = False) -> None:
         if not self.turns and not support.refused:
             return
-        gpu = torch.cuda.get_device_properties(None) if _cuda.is_initialized() else None
+        index = _fullest_gpu() if _cuda.is_initialized() else None
+        gpu = None if index is None else torch.cuda.get_device_properties(index)
         losses = [loss.item() for loss in self.losses]
         notes = {
             "rank": fingerprints.rank(),
@@ -97,7 +104,7 @@ class _Trial:
             "refused": support.refused,
             "gpu": gpu and gpu.name,
             "gpu_bytes": gpu and gpu.total_memory,
-            "gpu_peak_bytes": gpu and torch.cuda.max_memory_reserved(),
+            "gpu_peak_bytes": gpu and torch.cuda.max_memory_reserved(index),
             **fingerprints.notes(),
         }
         self.turns = 0
