@@ -21,6 +21,8 @@ from .wrapper_importlib_bootstrap import patch, wrap
 
 _torch: Any = torch
 _jit_trace = _torch._C._get_tracing_state
+# Not negative inside backward, which for a GPU runs on a thread where no phase of ours is open.
+_graph_task = _torch._C._current_graph_task_id
 
 
 class Forward(Probe):
@@ -29,7 +31,9 @@ class Forward(Probe):
     muted_by = mask_of(FORWARD, BACKWARD, FETCH, LOADER_START)
 
     def before(self, args: Arguments, kwargs: Keywords) -> Any:
-        if rehearsing() or _jit_trace() or not (session.recording or session.start()):
+        if rehearsing() or _jit_trace() or _graph_task() >= 0:
+            return
+        if not (session.recording or session.start()):
             return
         module = args[0]
         session.calls_until_review -= 1
@@ -66,7 +70,7 @@ class Backward(Probe):
     muted_by = mask_of(BACKWARD, FETCH)
 
     def before(self, args: Arguments, kwargs: Keywords) -> Any:
-        if rehearsing() or not (session.recording or session.start()):
+        if rehearsing() or _graph_task() >= 0 or not (session.recording or session.start()):
             return None
         site = 0
         if not session.has_trained:
@@ -94,7 +98,7 @@ class OptimizerStep(Probe):
         self._position = position
 
     def before(self, args: Arguments, kwargs: Keywords) -> Any:
-        if rehearsing() or not (session.recording or session.start()):
+        if rehearsing() or _graph_task() >= 0 or not (session.recording or session.start()):
             return
         optimizer = args[self._position] if len(args) > self._position else kwargs.get("optimizer")
         begin(OPTIMIZER, 0, id(optimizer) >> 4)

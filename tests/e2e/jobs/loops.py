@@ -352,6 +352,36 @@ def gradient_penalty():
 
 
 @training
+def recomputed_on_a_thread_of_autograd():
+    """3 24"""
+    # As for a GPU. On the CPU, autograd changes threads only below 60 nested calls.
+    model, optimizer = net()
+
+    def nested(x, depth):
+        if depth == 61:
+            return sum(checkpoint(model, x, use_reentrant=True) for _ in range(4))
+        return checkpoint(nested, x, depth + 1, use_reentrant=True)
+
+    class Deep(nn.Module):
+        def forward(self, x):
+            return nested(x, 0)
+
+    for _ in range(3):
+        learn(Deep(), optimizer, torch.randn(8, 4, requires_grad=True))
+
+
+@training
+def optimizers_inside_backward():
+    """3 24"""
+    model, _ = net()
+    optimizers = {one: torch.optim.SGD([one], lr=0.01) for one in model.parameters()}
+    for one in optimizers:
+        one.register_post_accumulate_grad_hook(lambda weights: optimizers[weights].step())
+    for _ in range(3):
+        model(torch.randn(8, 4)).sum().backward()
+
+
+@training
 def survives_a_failed_forward():
     """3 24"""
     model, optimizer = net()
