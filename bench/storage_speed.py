@@ -12,6 +12,7 @@ from pathlib import Path
 from measure import ROOT, STOKER, Run, heading, ratio, run
 
 ROUNDS = 3
+READ_ROUNDS = 11
 
 
 def make_files(folder: Path, count: int, size: int) -> Path:
@@ -43,7 +44,7 @@ def against_fio(title: str, data: Path, ours: list[str], theirs: str) -> None:
         text += f"[reader{reader}]\n" + "".join(f"filename={file}\n" for file in files[reader::4])
     jobs.write_text(text)
     rates: list[list[float]] = [[], []]
-    for _ in range(ROUNDS):
+    for _ in range(READ_ROUNDS):
         words = [str(data), "--json", "--readers", "4", "--time", "2s", "--checkpoint", "0", *ours]
         results = data.parent / "results"
         answer = json.loads(run([STOKER, "storage", *words, "-o", results]).stdout)
@@ -99,7 +100,9 @@ def main() -> None:
         whole = "rw=read\nbs=128k\nopenfiles=1\nfile_service_type=sequential"
         against_fio("8,000 files of 128 KiB", images, ["--order", "sequential"], whole)
         against_fio("4 shards of 256 MiB, in order", shards, [], "rw=read\nbs=1M")
-        against_fio("The same, shuffled", shards, ["--order", "shuffled"], "rw=randread\nbs=128k")
+        # By default fio replaces a block drawn twice by the next unread, which wakes read-ahead.
+        shuffled = "rw=randread\nbs=128k\nrandom_generator=lfsr"
+        against_fio("The same, shuffled", shards, ["--order", "shuffled"], shuffled)
         against_copiers("Staging those shards", shards)
         against_copiers("100,000 files of 8 KiB", make_files(Path(name, "small"), 100_000, 2**13))
 
