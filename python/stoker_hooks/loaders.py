@@ -56,7 +56,6 @@ class _Pass:
         self.iterable = isinstance(getattr(loader, "dataset", None), IterableDataset)
         self.batches = getattr(loader, "batch_sampler", None) is not None
         self.has_workers = bool(getattr(loader, "num_workers", 0))
-        self.flags = 0
         self.requested: deque[int] = deque(maxlen=4096)
         self._cpu_period_ns = _FIRST_CPU_PERIOD_NS
         self._cpu_read_at_ns = 0
@@ -181,10 +180,13 @@ class Fetch(Probe):
             return None
         iterator = args[0]
         current = _passes.get(id(iterator)) or _Pass(0, None)
+        flags = 0
         if current.has_workers:
-            current.flags = native.FETCH_WAS_READY if _next_batch_is_made(iterator) else 0
+            flags = native.FETCH_FROM_WORKERS
+            if _next_batch_is_made(iterator):
+                flags |= native.FETCH_WAS_READY
             current.read_worker_cpu(getattr(iterator, "_workers", ()))
-        begin(FETCH, 0, current.loader_id)
+        begin(FETCH, flags, current.loader_id)
         return current
 
     def after(self, note: Any, result: Any) -> None:
@@ -196,7 +198,7 @@ class Fetch(Probe):
             # An iterable data set may deliver fewer than were asked for.
             found = leading_dimension(result)
             size = min(size, found) if size and found else size or found
-        amend(FETCH, note.flags, size)
+        amend(FETCH, 0, size)
 
 
 def attach() -> None:

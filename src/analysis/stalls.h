@@ -33,7 +33,7 @@ struct LoaderStalls {
   std::vector<Site> code;    ///< The user's functions that make its batches.
   Cost batches;              ///< Of training, without what `restarts` holds.
   Cost handovers;            ///< The part of `batches` that only received what workers had ready.
-  Duration batch_cpu{};      ///< The training thread's CPU time within `batches.wait`.
+  Duration batch_cpu{};      ///< Without workers, the CPU time within `batches.wait`.
   Cost restarts;             ///< What persistent workers would save, in evaluation too.
   Duration evaluation_wait{};
   Duration making{};                     ///< One batch, by one worker. An estimate.

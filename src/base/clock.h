@@ -7,11 +7,14 @@ namespace stoker {
 
 inline constexpr std::int64_t kSecondNs = 1'000'000'000;
 
+constexpr std::int64_t nanoseconds_in(const timespec& time) {
+  return (std::int64_t{time.tv_sec} * kSecondNs) + time.tv_nsec;
+}
+
 /// -1 if the clock cannot be read, as that of a process that has ended.
 inline std::int64_t read_clock(clockid_t clock) {
   timespec now{};
-  if (clock_gettime(clock, &now) != 0) return -1;
-  return (std::int64_t{now.tv_sec} * kSecondNs) + now.tv_nsec;
+  return clock_gettime(clock, &now) == 0 ? nanoseconds_in(now) : -1;
 }
 
 /// The clock of every record in a recording.

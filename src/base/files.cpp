@@ -39,6 +39,25 @@ std::string read_whole(const std::filesystem::path& file, std::size_t most_bytes
   return text;
 }
 
+std::string read_or_empty(const std::filesystem::path& path) {
+  const FileDescriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  std::string text;
+  std::array<char, 4096> block;
+  for (ssize_t size = 0; file && (size = ::read(file.get(), block.data(), block.size())) > 0;)
+    text.append(block.data(), static_cast<std::size_t>(size));
+  return text;
+}
+
+std::vector<std::string> entries_of(const std::filesystem::path& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry{folder, error}, end; !error && entry != end;
+       entry.increment(error)) {
+    names.push_back(entry->path().filename().string());
+  }
+  return names;
+}
+
 void write_whole(const std::filesystem::path& file, std::string_view bytes) {
   const std::filesystem::path beside =
       file.parent_path() / (".stoker-" + std::to_string(syscall(SYS_gettid)));

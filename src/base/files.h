@@ -1,11 +1,12 @@
 #pragma once
 
-// Whole files and folders of results. Everything here throws `Error`.
+// Whole files and folders of results. What fails throws `Error`, unless it says otherwise.
 
 #include <cstddef>
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace stoker {
 
@@ -14,6 +15,10 @@ inline constexpr const char* kRunsFolder = "stoker-runs";
 
 /// Refuses a file of more than `most_bytes` without reading all of it. Pipes work too.
 std::string read_whole(const std::filesystem::path& file, std::size_t most_bytes);
+
+/// These two are empty for what is absent or cannot be read.
+std::string read_or_empty(const std::filesystem::path& path);
+std::vector<std::string> entries_of(const std::filesystem::path& folder);
 
 /// Written beside its place and moved there, so that a failure leaves what was there.
 void write_whole(const std::filesystem::path& file, std::string_view bytes);

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <array>
+#include <charconv>
 #include "base/error.h"
 #include "base/text.h"
 
@@ -38,6 +40,13 @@ double seconds_in(std::string_view unit) {
   return is_one_of(unit, {"w", "week", "weeks"}) ? 604800 : NAN;
 }
 
+std::string with_decimals(double number, int decimals) {
+  std::array<char, 320> text{};  // The largest double has 309 digits.
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number,
+                                     std::chars_format::fixed, decimals)
+                           .ptr};
+}
+
 }  // namespace
 
 Duration parse_duration(std::string_view text, std::string_view what) {
@@ -52,7 +61,7 @@ Duration parse_duration(std::string_view text, std::string_view what) {
     throw Error{std::string{what} + " " + std::string{text} + " is not a length of time",
                 "Write it like 90s, 5m or 1h30m."};
   }
-  return scaled(std::chrono::seconds{1}, seconds);
+  return from_seconds(seconds);
 }
 
 double parse_bytes(std::string_view text, std::string_view what) {
@@ -71,6 +80,21 @@ double parse_bytes(std::string_view text, std::string_view what) {
                 "Write it like 200MB or 1.5GiB."};
   }
   return *number * std::pow(ending.starts_with('i') ? 1024 : 1000, power);
+}
+
+std::string three_digits(double number) {
+  const double size = std::abs(number);
+  if (size >= 99.95 || size == 0) return with_decimals(number, 0);
+  return with_decimals(number, size >= 9.995 ? 1 : 2);
+}
+
+std::string spell_amount(double amount, std::string_view unit) {
+  constexpr std::array<std::string_view, 6> kPrefixes{" ", " k", " M", " G", " T", " P"};
+  std::size_t prefix = 0;
+  for (; std::abs(amount) >= kNextUnit && prefix + 1 < kPrefixes.size(); ++prefix) amount /= 1000;
+  return (prefix == 0 ? with_decimals(amount, 0) : three_digits(amount))
+      .append(kPrefixes[prefix])
+      .append(unit);
 }
 
 std::string gibibytes(double bytes) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// Amounts as people type them. `what` names the flag or key in the `Error` that each may throw.
+// Amounts as people type and read them. `what` names the flag or key in the `Error` that each may
+// throw.
 
 #include <string>
 #include <string_view>
@@ -14,6 +15,12 @@ Duration parse_duration(std::string_view text, std::string_view what);
 
 /// "200MB", "1.5 GiB", "200m", "200MB/s". Without an "i", a prefix is decimal.
 double parse_bytes(std::string_view text, std::string_view what);
+
+/// From here on, three digits round to the next unit.
+inline constexpr double kNextUnit = 999.5;
+std::string three_digits(double number);
+/// With a decimal prefix: "105 MB", "1.20 TFLOP/s".
+std::string spell_amount(double amount, std::string_view unit);
 
 /// "10.0 GiB", which is how a GPU's memory is shown everywhere else.
 std::string gibibytes(double bytes);

@@ -6,10 +6,10 @@
 #include <thread>
 #include <utility>
 
-namespace stoker::recorder {
+namespace stoker {
 
-/// Starts a thread that takes none of the job's signals, and that a file size limit cannot kill the
-/// job through. If `run` throws, the thread ends and the job goes on.
+/// Starts a thread that takes none of the process's signals, and that a file size limit cannot kill
+/// the process through. If `run` throws, only the thread ends.
 template <typename Run>
 std::thread start_quiet_thread(const char* name, Run run) {
   struct Mask {
@@ -21,7 +21,7 @@ std::thread start_quiet_thread(const char* name, Run run) {
     }
     ~Mask() { pthread_sigmask(SIG_SETMASK, &previous, nullptr); }
   } const inherited_by_the_thread;
-  return std::thread{[name, run = std::move(run)] {
+  return std::thread{[name, run = std::move(run)]() mutable {
     pthread_setname_np(pthread_self(), name);
     try {
       run();
@@ -31,4 +31,4 @@ std::thread start_quiet_thread(const char* name, Run run) {
   }};
 }
 
-}  // namespace stoker::recorder
+}  // namespace stoker

@@ -11,6 +11,8 @@
 
 namespace stoker {
 
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 constexpr bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
@@ -59,6 +61,12 @@ constexpr std::string_view before(std::string_view text, std::string_view marker
   return text.substr(0, text.find(marker));
 }
 
+inline std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (; !text.empty(); text = after(text, "\n")) lines.push_back(before(text, "\n"));
+  return lines;
+}
+
 /// "cudaLaunchKernel" of "cudaLaunchKernel_v7000".
 inline std::string_view without_version(std::string_view name) {
   const std::size_t suffix = name.rfind("_v");
@@ -70,7 +78,7 @@ inline std::string_view without_version(std::string_view name) {
 /// `text` as a shell needs it typed to take it as one word.
 inline std::string shell_word(std::string_view text) {
   const bool plain = !text.empty() && std::ranges::all_of(text, [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) ||
            contains("/._-", {&c, 1});
   });
   if (plain) return std::string{text};

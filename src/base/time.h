@@ -69,6 +69,8 @@ constexpr Duration scaled(Duration duration, double factor) {
       std::clamp(static_cast<double>(duration.count()) * factor, -kLimit, kLimit))};
 }
 
+constexpr Duration from_seconds(double seconds) { return scaled(std::chrono::seconds{1}, seconds); }
+
 constexpr double seconds_of(Duration duration) {
   return std::chrono::duration<double>(duration).count();
 }

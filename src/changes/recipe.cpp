@@ -118,8 +118,6 @@ class RecipeReader {
 
 }  // namespace
 
-std::span<const Setting> all_settings() { return kSettings; }
-
 const Setting& setting_named(std::string_view name) {
   return *std::ranges::find(kSettings, name, &Setting::name);
 }

@@ -32,7 +32,6 @@ struct Setting {
   bool reorders_sums = false;  ///< Then it is exact only where the loss shows that it is.
 };
 
-std::span<const Setting> all_settings();
 /// `name` must be one's.
 const Setting& setting_named(std::string_view name);
 Level level_of(const Settings& settings);

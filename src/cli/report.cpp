@@ -73,7 +73,7 @@ int write_report(const ReportFlags& flags) {
   write_whole(output, page);
   if (flags.json) print(STDOUT_FILENO, report::export_json(run_report.run(), {output.string()}));
   tell(fmt::format("Wrote {} ({})", output.string(),
-                   report::spell_amount(static_cast<double>(page.size()), "B")));
+                   spell_amount(static_cast<double>(page.size()), "B")));
   return 0;
 }
 

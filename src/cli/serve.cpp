@@ -1,6 +1,5 @@
 #include <fmt/chrono.h>
 
-#include "base/clock.h"
 #include "base/environment.h"
 #include "base/interruption.h"
 #include "base/quantities.h"
@@ -9,12 +8,10 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "html/dashboard.h"
-#include "monitor/responder.h"
+#include "monitor/service.h"
 
 namespace stoker::cli {
 namespace {
-
-constexpr std::int64_t kCommitEveryNs = 5 * kSecondNs;
 
 struct ServeFlags {
   std::string listen = "127.0.0.1:9740";
@@ -44,61 +41,6 @@ void log_line(const std::string& text) {
   tell(fmt::format("{:%FT%TZ} {}", fmt::gmtime(std::time(nullptr)), text));
 }
 
-class Sampler {
- public:
-  Sampler(const ServeFlags& flags, const std::filesystem::path& file,
-          std::vector<monitor::Policy> policies)
-      : interval_(interval_of(flags.interval)), enforcer_(std::move(policies)) {
-    if (watch_.fault()) throw Error{watch_.fault().value()};
-    history_.emplace(file, seconds_of(parse_duration(flags.keep, "--keep")));
-  }
-
-  void sample(html::Dashboard& dashboard) {
-    monitor::Snapshot snapshot = watch_.sample();
-    // The time of a pause, as while the machine slept, is unknown.
-    const Duration passed{now_ns() - sampled_ns_};
-    const double seconds =
-        seconds_of(passed > (3 * interval_) + std::chrono::seconds{2} ? interval_ : passed);
-    if (sampled_ns_ == 0) print_warnings(snapshot.warnings);
-    sampled_ns_ += passed.count();
-    history_.value().add(snapshot, seconds);
-    for (monitor::Incident& incident : enforcer_.check(snapshot, seconds))
-      responder_.respond(std::move(incident));
-    dashboard.publish(std::move(snapshot));
-    if (now_ns() >= commit_at_ns_) commit();
-  }
-
-  void run(html::Dashboard& dashboard) {
-    for (std::int64_t next_ns = sampled_ns_ + interval_.count();
-         Interruption::sleep(Duration{next_ns - now_ns()});
-         next_ns = std::max(next_ns + interval_.count(), now_ns()))
-      sample(dashboard);
-    commit();
-  }
-
- private:
-  void commit() {
-    commit_at_ns_ = now_ns() + kCommitEveryNs;
-    try {
-      history_.value().commit();
-      if (std::exchange(is_failing_, false)) log_line("the history is written again.");
-    } catch (const sqlite::Failure& failure) {
-      if (!std::exchange(is_failing_, true))
-        log_line(
-            fmt::format("cannot write the history: {}. Samples wait in memory.", failure.what()));
-    }
-  }
-
-  Duration interval_;
-  monitor::Watch watch_{monitor::Findings::kNone};
-  std::optional<monitor::HistoryWriter> history_;
-  monitor::Enforcer enforcer_;
-  monitor::Responder responder_{log_line};
-  std::int64_t sampled_ns_ = 0;
-  std::int64_t commit_at_ns_ = 0;
-  bool is_failing_ = false;
-};
-
 int serve(const ServeFlags& flags) {
   const http::Address address = address_of(flags.listen);
   const std::string token = flags.token.empty() ? variable("STOKER_TOKEN") : flags.token;
@@ -114,15 +56,23 @@ int serve(const ServeFlags& flags) {
   html::Dashboard dashboard{sources};
   const http::Server server{
       address, token, [&](const http::Request& request) { return dashboard.answer(request); }};
-  std::optional<Sampler> sampler;
-  if (!sources.fleet)
-    sampler.emplace(flags, sources.history, std::move(policies)).sample(dashboard);
+  std::optional<monitor::Service> service;
+  if (!sources.fleet) {
+    service.emplace(monitor::Service::Settings{.interval = interval_of(flags.interval),
+                                               .history = sources.history,
+                                               .keep = parse_duration(flags.keep, "--keep"),
+                                               .policies = std::move(policies),
+                                               .log = log_line});
+    monitor::Snapshot first = service->sample();
+    print_warnings(first.warnings);
+    dashboard.publish(std::move(first));
+  }
   Interruption::watch();
   if (flags.json) print_json({{"schema", report::kSchema}, {"url", server.url()}});
   tell(fmt::format("The dashboard is at {}{}", server.url(), token.empty() ? "" : "?token=..."));
-  if (sampler) {
+  if (service) {
     tell("The history is in " + sources.history.string());
-    sampler->run(dashboard);
+    service->run([&](monitor::Snapshot now) { dashboard.publish(std::move(now)); });
   }
   while (Interruption::sleep(kMaxEventLength)) {
   }

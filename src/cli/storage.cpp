@@ -81,17 +81,17 @@ int test_storage(const StorageFlags& flags, const Words& job) {
   Interruption::watch();
   const bool shows_readings = report::is_capable_terminal(STDERR_FILENO);
   const storage::Survey survey = storage::survey(
-      questions, {.read =
-                      [&](const storage::Reading& cold, const storage::Reading& /*warm*/) {
-                        if (shows_readings)
-                          tell(fmt::format("stoker: {} with {}",
-                                           report::spell_amount(cold.bytes_per_second, "B/s"),
-                                           counted(cold.readers, "reader")));
-                      },
-                  .tried =
-                      [](const storage::IngestTrial& trial) {
-                        tell("stoker: " + report::ingest_trial_text(trial));
-                      }});
+      questions,
+      {.read =
+           [&](const storage::Reading& cold, const storage::Reading& /*warm*/) {
+             if (shows_readings)
+               tell(fmt::format("stoker: {} with {}", spell_amount(cold.bytes_per_second, "B/s"),
+                                counted(cold.readers, "reader")));
+           },
+       .tried =
+           [](const storage::IngestTrial& trial) {
+             tell("stoker: " + report::ingest_trial_text(trial));
+           }});
   const report::Json json = report::storage_json(survey);
   print_warnings(survey.warnings);
   try {

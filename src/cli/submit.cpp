@@ -135,7 +135,7 @@ int submit_on_slurm(const sharing::Submission& submission, const SubmitFlags& fl
   job.options.insert(job.options.end(), flags.slurm.begin(), flags.slurm.end());
   tell_at_length("stoker: " + job.terms);
   if (flags.detach) {
-    const std::string id = launch::submit_to_slurm(job.words, job.options, {});
+    const std::string id = launch::submit_to_slurm(job.words, job.options, {}).number;
     flags.json ? print_json({{"schema", report::kSchema}, {"id", id}})
                : print(STDOUT_FILENO, id + "\n");
     return 0;
@@ -144,9 +144,7 @@ int submit_on_slurm(const sharing::Submission& submission, const SubmitFlags& fl
   for (const Words& more : {job.options, Words{"--"}, job.words})
     srun.words.insert(srun.words.end(), more.begin(), more.end());
   const launch::Ending ending = launch::run_job(srun, {});
-  if (flags.json)
-    print_json({{"schema", report::kSchema},
-                {"exit_status", ending.exit_code.value_or(128 + ending.signal.value_or(0))}});
+  if (flags.json) print_json({{"schema", report::kSchema}, {"exit_status", ending.shell_status()}});
   launch::exit_like(ending);
 }
 

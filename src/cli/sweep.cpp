@@ -83,7 +83,7 @@ tune::SweepRequest request_of(const SweepFlags& flags, const Words& job) {
   }
   if (flags.on == "slurm") request.slurm = flags.slurm;
   const bool resumes =
-      std::filesystem::exists(std::filesystem::path{flags.output} / "sweep.json") &&
+      std::filesystem::exists(std::filesystem::path{flags.output} / tune::kSweepFile) &&
       !flags.output.empty();
   request.folder =
       resumes ? std::filesystem::path{flags.output} : results_folder(flags.output, "sweep");

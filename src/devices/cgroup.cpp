@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "devices/kernel_files.h"
 
@@ -16,7 +17,7 @@ constexpr double kNoMemoryLimit = 1e18;
 /// The process's own group first.
 std::vector<fs::path> groups_with(const fs::path& root, const std::string& controller) {
   std::vector<fs::path> groups;
-  const std::string memberships = read_kernel_file(root / "proc/self/cgroup");
+  const std::string memberships = read_or_empty(root / "proc/self/cgroup");
   for (const std::string_view line : lines_of(memberships)) {  // "id:controllers:path"
     const std::string controllers{before(after(line, ":"), ":")};
     if (!controllers.empty() && !contains("," + controllers + ",", "," + controller + ","))
@@ -35,8 +36,8 @@ std::vector<fs::path> groups_with(const fs::path& root, const std::string& contr
 /// Version 2's file, or else version 1's.
 std::optional<double> setting(const fs::path& group, const char* file, const char* older_file,
                               std::size_t word = 0) {
-  const std::string text = read_kernel_file(group / file);
-  return text.empty() ? word_number(read_kernel_file(group / older_file)) : word_number(text, word);
+  const std::string text = read_or_empty(group / file);
+  return text.empty() ? word_number(read_or_empty(group / older_file)) : word_number(text, word);
 }
 
 }  // namespace
@@ -49,7 +50,7 @@ Cgroup read_cgroup(const fs::path& root) {
     const double period =
         quota > 0 ? setting(group, "cpu.max", "cpu.cfs_period_us", 1).value_or(0) : 0;
     if (period <= 0 || (found.cpu_quota && *found.cpu_quota <= quota / period)) continue;
-    const std::string statistics = read_kernel_file(group / "cpu.stat");
+    const std::string statistics = read_or_empty(group / "cpu.stat");
     found.cpu_quota = quota / period;
     found.periods = number_after(statistics, "nr_periods");
     found.throttled_periods = number_after(statistics, "nr_throttled");

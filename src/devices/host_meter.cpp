@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "devices/cgroup.h"
 
@@ -41,7 +42,7 @@ void HostMeter::add_disks() {
   });
   std::ranges::sort(disks);
   disks.resize(std::min(disks.size(), kMostDisks));
-  const std::string all = read_kernel_file(root_ / "proc/diskstats");
+  const std::string all = read_or_empty(root_ / "proc/diskstats");
   for (const std::string& disk : disks) {
     const std::string_view own = before(after(all, " " + disk + " "), "\n");
     add_rate("disk " + disk + " read", "bytes/s", times(word_number(own, 2), kSectorBytes));
@@ -53,7 +54,7 @@ void HostMeter::add_disks() {
 void HostMeter::add_network() {
   std::optional<double> received;
   std::optional<double> sent;
-  const std::string devices = read_kernel_file(root_ / "proc/net/dev");
+  const std::string devices = read_or_empty(root_ / "proc/net/dev");
   for (std::string_view line : lines_of(devices)) {
     line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
     // These pass on what another interface has counted.
@@ -70,8 +71,8 @@ void HostMeter::add_network() {
   for (const std::string& adapter : entries_of(adapters)) {
     for (const std::string& port : entries_of(adapters / adapter / "ports")) {
       const std::filesystem::path counters = adapters / adapter / "ports" / port / "counters";
-      accumulate(received, word_number(read_kernel_file(counters / "port_rcv_data")));
-      accumulate(sent, word_number(read_kernel_file(counters / "port_xmit_data")));
+      accumulate(received, word_number(read_or_empty(counters / "port_rcv_data")));
+      accumulate(sent, word_number(read_or_empty(counters / "port_xmit_data")));
     }
   }
   add_rate("RDMA received", "bytes/s", times(received, kInfinibandWordBytes));
@@ -91,7 +92,7 @@ void HostMeter::add_cgroup() {
 Readings HostMeter::sample(std::int64_t at_ns) {
   at_ns_ = at_ns;
   std::optional<double> ticks;
-  const std::string cpus = read_kernel_file(root_ / "proc/stat");
+  const std::string cpus = read_or_empty(root_ / "proc/stat");
   for (const std::size_t busy : {1, 2, 3, 6, 7}) accumulate(ticks, word_number(cpus, busy));
   const double percent_a_tick = 100.0 / static_cast<double>(sysconf(_SC_CLK_TCK));
   add_rate("CPU", "%", times(ticks, percent_a_tick));
@@ -102,12 +103,12 @@ Readings HostMeter::sample(std::int64_t at_ns) {
   if (cores > 0) readings_.add("cores", "", static_cast<double>(cores));
   add_rate("CPU stolen", "%", times(word_number(cpus, 8), percent_a_tick));
 
-  const std::string memory = read_kernel_file(root_ / "proc/meminfo");
+  const std::string memory = read_or_empty(root_ / "proc/meminfo");
   readings_.add("available memory", "bytes", times(number_after(memory, "MemAvailable:"), 1024));
   readings_.add("page cache", "bytes", times(number_after(memory, "\nCached:"), 1024));
   for (const std::string resource : {"cpu", "memory", "io"}) {
     // The first total is that of "some": microseconds in which any task was stalled.
-    const std::string stalls = read_kernel_file(root_ / "proc/pressure" / resource);
+    const std::string stalls = read_or_empty(root_ / "proc/pressure" / resource);
     add_rate(resource + " pressure", "%", times(number_after(stalls, "total="), 1e-4));
   }
   add_disks();

@@ -1,26 +1,20 @@
 #pragma once
 
-// The small text files of /proc and /sys. Whatever is absent or unreadable is unknown.
+// Figures in the small text files of /proc and /sys. Whatever is absent is unknown.
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace stoker::devices {
-
-std::string read_kernel_file(const std::filesystem::path& path);
-std::vector<std::string> entries_of(const std::filesystem::path& folder);
 
 /// The word with this index, as a number.
 std::optional<double> word_number(std::string_view text, std::size_t index = 0);
 /// The number after the first `key`.
 std::optional<double> number_after(std::string_view text, std::string_view key);
-std::vector<std::string_view> lines_of(std::string_view text);
 
 inline std::optional<double> times(std::optional<double> value, double factor) {
   return value ? std::optional{*value * factor} : std::nullopt;

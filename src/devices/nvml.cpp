@@ -1,10 +1,10 @@
 #include "devices/nvml.h"
 
 #include <array>
-#include <csignal>
 #include <future>
 #include <thread>
 
+#include "base/quiet_thread.h"
 #include "devices/nvml_calls.h"
 
 namespace stoker::devices {
@@ -31,12 +31,7 @@ Error error_for(nvmlReturn_t result) {
 nvmlReturn_t start_patiently(decltype(nvmlInit_v2)* start) {
   std::packaged_task<nvmlReturn_t()> task{start};
   std::future<nvmlReturn_t> result = task.get_future();
-  sigset_t all;
-  sigset_t mask;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &mask);
-  std::thread thread{std::move(task)};
-  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+  std::thread thread = start_quiet_thread("stoker-nvml", std::move(task));
   if (result.wait_for(kPatience) == std::future_status::timeout) {
     thread.detach();
     throw Error{"NVIDIA's driver did not answer within 30 s",

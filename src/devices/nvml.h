@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "base/shared_library.h"
 #include "devices/gpu_status.h"
-#include "devices/kernel_files.h"
 #include "devices/readings.h"
 
 struct nvmlDevice_st;  // NOLINT(readability-identifier-naming): the name is NVML's.

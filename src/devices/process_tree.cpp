@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/files.h"
 #include "base/text.h"
 
 namespace stoker::devices {
@@ -74,11 +75,11 @@ struct Totals {
 };
 
 std::optional<Totals> totals_of(const std::filesystem::path& folder) {
-  const std::string stat = read_kernel_file(folder / "stat");
+  const std::string stat = read_or_empty(folder / "stat");
   if (!field(stat, 24)) return std::nullopt;
   const auto at = [&](std::size_t number) { return field(stat, number).value_or(0); };
   const double percent_a_tick = 100.0 / static_cast<double>(sysconf(_SC_CLK_TCK));
-  const std::string io = read_kernel_file(folder / "io");
+  const std::string io = read_or_empty(folder / "io");
 
   Totals totals{
       .own = {(at(14) + at(15)) * percent_a_tick, at(10), at(12), number_after(io, "rchar:"),
@@ -107,7 +108,7 @@ void ProcessTree::find_members() {
     parents[*pid] =
         known != parents_.end()
             ? known->second
-            : static_cast<int>(field(read_kernel_file(proc_ / name / "stat"), 4).value_or(0));
+            : static_cast<int>(field(read_or_empty(proc_ / name / "stat"), 4).value_or(0));
   }
   parents_ = std::move(parents);
   std::erase_if(members_, [&](const auto& member) { return !parents_.contains(member.first); });
@@ -125,7 +126,7 @@ std::optional<ProcessTree::Scheduling> ProcessTree::scheduling_since_last(int pi
   Scheduling sum;
   std::map<std::string, Scheduling> threads;
   for (const std::string& thread : entries_of(folder)) {
-    const std::string text = read_kernel_file(folder / thread / "schedstat");
+    const std::string text = read_or_empty(folder / thread / "schedstat");
     const std::optional<double> waited_ns = word_number(text, 1);
     if (!waited_ns) continue;
     const Scheduling total = threads[thread] = {*waited_ns, word_number(text, 2).value_or(0)};

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "base/file_descriptor.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "devices/kernel_files.h"
 
@@ -20,7 +21,7 @@ constexpr long kPidfdOpen = 434;
 constexpr ino_t kFirstPidNamespace = 0xEFFFFFFC;
 
 std::string process_file(int pid, const char* name) {
-  return read_kernel_file("/proc/" + std::to_string(pid) + "/" + name);
+  return read_or_empty("/proc/" + std::to_string(pid) + "/" + name);
 }
 
 }  // namespace

@@ -4,7 +4,9 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/parallel.h"
+#include "base/quantities.h"
 #include "base/text.h"
 #include "devices/cgroup.h"
 #include "devices/nvml.h"
@@ -44,7 +46,7 @@ Check check_kernel_figures() {
                                    {"/proc/diskstats", "disks"},
                                    {"/proc/net/dev", "network"},
                                    {"/proc/pressure/cpu", "pressure"}}) {
-    if (devices::read_kernel_file(file).empty()) missing.emplace_back(what);
+    if (read_or_empty(file).empty()) missing.emplace_back(what);
   }
   if (missing.empty())
     return {"machine", Status::kOk, "processes, disks, network and pressure can be sampled"};
@@ -58,11 +60,11 @@ Check check_limits() {
   std::string detail = counted(usable_cores(), "core");
   if (group.cpu_quota) detail += fmt::format(", limited to {:.1f} by a cgroup", *group.cpu_quota);
   if (group.memory_limit_bytes)
-    detail += fmt::format(", {:.1f} GB of memory", *group.memory_limit_bytes / 1e9);
+    detail += fmt::format(", {} of memory", spell_amount(*group.memory_limit_bytes, "B"));
   std::error_code unknown;
   const std::uintmax_t shared = std::filesystem::space("/dev/shm", unknown).available;
   if (!unknown)
-    detail += fmt::format(", {:.2f} GB free in /dev/shm", static_cast<double>(shared) / 1e9);
+    detail += fmt::format(", {} free in /dev/shm", spell_amount(static_cast<double>(shared), "B"));
   if (unknown || shared >= kLeastSharedMemory) return {"limits", Status::kOk, detail};
   return {"limits", Status::kProblem, detail,
           "A loader's workers pass batches through /dev/shm. In Docker, add --shm-size=8g."};

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <csignal>
 
 #include <map>
 
@@ -15,6 +16,7 @@ constexpr const char* kJob =
     "import sys; 'stoker_hooks' in sys.modules and __import__('stoker_hooks.self_test')";
 
 struct Seen {
+  launch::Ending ending;
   std::map<std::string, std::string> settings;
   bool worker_stacks = false;
   std::size_t kernels = 0;
@@ -35,8 +37,7 @@ Seen record_small_job(const std::string& python) {
   launch::Command command{.words = {python, "-c", kJob}, .stdout_to_stderr = true};
   const auto recording = launch::NewRecording::at(folder.path() / "run", command.words);
   recording.attach_to(command, wire::Detail::kAll);
-  launch::run_job(command, {});
-  Seen seen;
+  Seen seen{.ending = launch::run_job(command, {})};
   for (const std::filesystem::path& file : wire::event_files(recording.folder()))
     wire::EventFile{file}.read_rest([&](const wire::Record& record) { seen.add(record); });
   return seen;
@@ -82,6 +83,7 @@ std::vector<Check> check_recording(const std::string& python) {
     return {
         {"python", Status::kProblem, error.what(), "Name the job's interpreter with --python."}};
   }
+  if (seen.ending.signal == SIGINT || seen.ending.signal == SIGTERM) launch::exit_like(seen.ending);
   if (seen.settings["python"].empty()) {
     return {{"python", Status::kProblem, "the hooks did not reach " + python,
              "They need Python 3.9 or later that honours PYTHONPATH."}};

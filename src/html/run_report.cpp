@@ -7,10 +7,10 @@
 #include <set>
 
 #include "analysis/totals.h"
+#include "base/files.h"
 #include "base/secrets.h"
 #include "base/statistics.h"
 #include "base/text.h"
-#include "devices/kernel_files.h"
 #include "html/excerpt.h"
 #include "html/rank_detail.h"
 #include "import/import.h"
@@ -241,7 +241,7 @@ report::Json RunReport::data(const std::vector<std::size_t>& held, bool served) 
   if (run_.source.job) {
     const std::filesystem::path tested =
         std::filesystem::path{run_.source.job->recording} / storage::kResultName;
-    const Json result = Json::parse(devices::read_kernel_file(tested), nullptr, false);
+    const Json result = Json::parse(read_or_empty(tested), nullptr, false);
     if (result.contains("curves")) json["storage"] = result;
   }
   Json row_counts = Json::object();

@@ -67,7 +67,8 @@ std::optional<fs::path> recording_at(const fs::path& path) {
   std::error_code ignored;
   if (!fs::is_directory(path, ignored)) {
     const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
-    const bool part = path.filename() == "manifest.json" || path.extension() == ".events";
+    const bool part =
+        path.filename() == wire::kManifestName || path.extension() == wire::kEventFileExtension;
     return part && fs::exists(path, ignored) && wire::is_recording(folder) ? std::optional{folder}
                                                                            : std::nullopt;
   }

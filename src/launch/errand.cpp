@@ -1,7 +1,6 @@
 #include "launch/errand.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -12,6 +11,8 @@
 #include <thread>
 
 #include "base/file_descriptor.h"
+#include "base/files.h"
+#include "base/spawn.h"
 #include "base/text.h"
 #include "devices/kernel_files.h"
 #include "devices/processes.h"
@@ -19,38 +20,16 @@
 namespace stoker::launch {
 namespace {
 
-std::vector<char*> pointers_to(std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (std::string& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-pid_t spawn(Command command, int output) {
-  std::vector<std::string> environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!command.environment.contains(std::string{before(*entry, "=")}))
-      environment.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : command.environment)
-    environment.emplace_back(name).append("=").append(value);
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  pid_t pid = 0;
-  const int code = posix_spawnp(&pid, command.words[0].c_str(), &files, &attributes,
-                                pointers_to(command.words).data(), pointers_to(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (code != 0) throw Error{cannot_start(command.words[0], code)};
-  return pid;
+pid_t start_apart(const Command& command, int output) {
+  const FileDescriptor nothing{::open("/dev/null", O_RDONLY | O_CLOEXEC)};
+  const std::optional<pid_t> pid = spawn({.words = command.words,
+                                          .environment = command.environment,
+                                          .input = nothing.get(),
+                                          .output = output,
+                                          .errors = output,
+                                          .own_session = true});
+  if (!pid) throw Error{cannot_start(command.words[0], errno)};
+  return *pid;
 }
 
 std::vector<int> our_descendants() {
@@ -75,7 +54,7 @@ Errand::Errand(const Command& command, const std::filesystem::path& output) {
     throw Error{"cannot write " + output.string() + ": " + errno_text(errno), "Make room there."};
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
-  pid_ = spawn(command, log.get());
+  pid_ = start_apart(command, log.get());
   // If memory runs out, it is the one to go.
   const std::string score = "/proc/" + std::to_string(pid_) + "/oom_score_adj";
   write_all(FileDescriptor{::open(score.c_str(), O_WRONLY | O_CLOEXEC)}.get(), "1000");
@@ -89,8 +68,7 @@ bool Errand::reap() {
     if (pid <= 0) return pid == 0;
     peak_bytes_ = std::max(peak_bytes_, 1024 * static_cast<double>(used.ru_maxrss));
     if (pid != pid_) continue;
-    ending_ = WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)}
-                                  : Ending{.exit_code = WEXITSTATUS(status)};
+    ending_ = Ending::of(status);
   }
 }
 
@@ -109,8 +87,7 @@ void Errand::kill_all() {
 
 double Errand::peak_memory_bytes() {
   for (const int pid : our_descendants()) {
-    const std::string status =
-        devices::read_kernel_file("/proc/" + std::to_string(pid) + "/status");
+    const std::string status = read_or_empty("/proc/" + std::to_string(pid) + "/status");
     peak_bytes_ = std::max(peak_bytes_, 1024 * devices::number_after(status, "VmHWM:").value_or(0));
   }
   return peak_bytes_;
@@ -122,13 +99,13 @@ Reply ask_within(const Command& command, Duration limit) {
   const FileDescriptor output{memfd_create("reply", MFD_CLOEXEC)};
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   const auto deadline = std::chrono::steady_clock::now() + limit;
-  const pid_t pid = spawn(command, output.get());
+  const pid_t pid = start_apart(command, output.get());
   int status = -1;
   while (waitpid(pid, &status, WNOHANG) == 0) {
     if (std::chrono::steady_clock::now() > deadline) kill(-pid, SIGKILL);
     std::this_thread::sleep_for(std::chrono::milliseconds{2});
   }
-  return {status == 0, devices::read_kernel_file("/proc/self/fd/" + std::to_string(output.get()))};
+  return {status == 0, read_or_empty("/proc/self/fd/" + std::to_string(output.get()))};
 }
 
 }  // namespace stoker::launch

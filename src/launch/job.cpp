@@ -11,6 +11,7 @@
 #include <filesystem>
 
 #include "base/file_descriptor.h"
+#include "base/spawn.h"
 #include "launch/witness.h"
 
 namespace stoker::launch {
@@ -39,10 +40,7 @@ sigset_t handled_signals() {
   for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
   if (command.stdout_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
   std::vector<std::string> words = command.words;
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  const std::vector<char*> arguments = argv_of(words);
 
   sigaction(SIGCHLD, &inherited.on_child, nullptr);
   sigprocmask(SIG_SETMASK, &inherited.mask, nullptr);
@@ -142,8 +140,12 @@ Ending run_job(const Command& command, const Watcher& watcher) {
       watcher.tick();
     }
   }
-  if (WIFSIGNALED(status)) return {.signal = WTERMSIG(status)};
-  return {.exit_code = WEXITSTATUS(status)};
+  return Ending::of(status);
+}
+
+Ending Ending::of(int wait_status) {
+  if (WIFSIGNALED(wait_status)) return {.signal = WTERMSIG(wait_status)};
+  return {.exit_code = WEXITSTATUS(wait_status)};
 }
 
 void exit_like(const Ending& ending) {

@@ -21,6 +21,9 @@ struct Command {
 struct Ending {
   std::optional<int> exit_code;
   std::optional<int> signal;
+
+  static Ending of(int wait_status);
+  [[nodiscard]] int shell_status() const { return exit_code.value_or(128 + signal.value_or(0)); }
 };
 
 /// What the caller does while the job runs.

@@ -74,7 +74,7 @@ void add_hooks(Command& command) {
 }
 
 bool NewRecording::join() {
-  if (!shared_ || !fs::exists(folder_ / "manifest.json")) return false;
+  if (!shared_ || !fs::exists(folder_ / wire::kManifestName)) return false;
   for (int attempt = 0; attempt < kManifestAttempts && !wire::is_recording(folder_); ++attempt)
     std::this_thread::sleep_for(kManifestPause);
   const wire::Folder found = wire::read_folder(folder_);

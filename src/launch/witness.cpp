@@ -9,8 +9,8 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <fstream>
 #include <iterator>
+#include "base/files.h"
 
 namespace stoker::launch {
 namespace {
@@ -21,8 +21,7 @@ constexpr int kAnswerTimeoutMs = 1000;
 /// Takes the job's words as its own, so that `pkill -f` picks it exactly when it picks the job.
 void rename_self(const std::vector<std::string>& words) {
   prctl(PR_SET_NAME, "signal-witness");
-  std::ifstream file{"/proc/self/cmdline"};
-  const std::string own{std::istreambuf_iterator<char>{file}, {}};
+  const std::string own = read_or_empty("/proc/self/cmdline");
   std::string wanted;
   for (const std::string& word : words) wanted.append(word).push_back('\0');
   if (own.empty() || wanted.size() > own.size() ||

@@ -43,7 +43,7 @@ struct Site {
 /// One call that a training loop is made of.
 struct Phase {
   Interval time;
-  Duration cpu{};             ///< Of the thread, for data and checkpoints, if `Rank::has_cpu_time`.
+  Duration cpu{};             ///< Of a thread that itself loads or saves, if `Rank::has_cpu_time`.
   std::int64_t quantity = 0;  ///< Samples in the batch, or bytes saved. Zero if not known.
   std::uint32_t subject = 0;  ///< Key into `Rank::loaders`, or which module or optimizer.
   SiteId site = 0;

@@ -29,18 +29,6 @@ void sort_events(std::vector<Event>& events, const StringTable& names) {
   });
 }
 
-/// Calls `visit` with each of a trace's lists of events.
-template <typename SomeRank, typename Visit>
-void for_each_list(SomeRank& rank, const Visit& visit) {
-  for (auto& gpu : rank.gpus) visit(gpu.ops);
-  for (auto& thread : rank.threads) {
-    for (auto* slices :
-         {&thread.operators, &thread.annotations, &thread.frames, &thread.calls, &thread.os_calls})
-      visit(*slices);
-  }
-  visit(rank.syncs);
-}
-
 /// When an event can have begun, going by where most of them did.
 Interval plausible_times(const Rank& rank) {
   Interval all{kAllTime.end, kAllTime.begin};

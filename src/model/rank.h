@@ -115,4 +115,16 @@ void seal(Rank& rank);
 void sort_phases(std::vector<Phase>& phases);
 void sort_counters(std::vector<Counter>& counters);
 
+/// Calls `visit` with each of a trace's lists of events.
+template <typename SomeRank, typename Visit>
+void for_each_list(SomeRank& rank, const Visit& visit) {
+  for (auto& gpu : rank.gpus) visit(gpu.ops);
+  for (auto& thread : rank.threads) {
+    for (auto* slices :
+         {&thread.operators, &thread.annotations, &thread.frames, &thread.calls, &thread.os_calls})
+      visit(*slices);
+  }
+  visit(rank.syncs);
+}
+
 }  // namespace stoker

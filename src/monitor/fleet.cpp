@@ -16,13 +16,22 @@ using usage::State;
 
 constexpr double kMostSteps = 8640;
 constexpr double kPointsOfFleetSeries = 120;
-// dcgm-exporter has spelled the host's label in both ways.
-constexpr const char* kOfGpu = "instance, gpu, UUID, modelName, hostname, Hostname";
 
-/// One value a GPU. A MIG slice has a label more, and is left out.
+/// One value a GPU, however many exporters tell of it. A MIG slice has a label more, and is left
+/// out.
 std::string of_gpu(std::string_view metric, std::string_view filter = "") {
-  return fmt::format(R"(max by ({}) ({}{{GPU_I_ID=""{}}}))", kOfGpu, metric, filter);
+  return fmt::format(R"(max by (UUID, gpu) ({}{{GPU_I_ID=""{}}}))", metric, filter);
 }
+
+/// Of what slices have in common, which dcgm-exporter may give only with their labels.
+std::string of_board(std::string_view metric) {
+  return fmt::format("max by (UUID, gpu) ({})", metric);
+}
+
+/// One row a GPU, with the labels that name it. dcgm-exporter has spelled the host's in both ways.
+constexpr const char* kNamesQuery =
+    "max by (instance, gpu, UUID, modelName, hostname, Hostname) (stoker_gpu_state or on (UUID) "
+    "DCGM_FI_DEV_GPU_TEMP or on (UUID) DCGM_FI_DEV_GPU_UTIL or on (UUID) DCGM_FI_DEV_FB_USED)";
 
 std::string utilization_query() { return of_gpu("DCGM_FI_DEV_GPU_UTIL"); }
 
@@ -36,7 +45,8 @@ std::string state_query(State state) {
                                        usage::kHeldFromBytes / usage::kMebibyte);
   const EnumMap<State, std::string> inferred{
       {fmt::format("{} >= {}", use, usage::kIdleBelowPercent), use + " < 0", idle + " and " + held,
-       use + " < 0", idle + " unless " + held, of_gpu("DCGM_FI_DEV_GPU_TEMP") + " unless " + use}};
+       use + " < 0", idle + " unless " + held,
+       of_board("DCGM_FI_DEV_GPU_TEMP") + " unless " + use}};
   return fmt::format("({} or ({}) * 0 + 1)", said, inferred[state]);
 }
 
@@ -68,13 +78,6 @@ usage::GpuName gpu_named_in(const Labels& row) {
           label(row, "modelName")};
 }
 
-using GpuKey = std::tuple<std::string, std::optional<int>, std::string>;
-
-GpuKey key_in(const Labels& row) {
-  usage::GpuName gpu = gpu_named_in(row);
-  return {std::move(gpu.host), gpu.index, std::move(gpu.uuid)};
-}
-
 template <typename Take>
 void each_row(const std::string& url, const std::string& query, double at, const Take& take) {
   for (const Labels& row : ask_prometheus(
@@ -83,6 +86,35 @@ void each_row(const std::string& url, const std::string& query, double at, const
     if (const double value = value_in(row.at("value")); std::isfinite(value)) take(row, value);
   }
 }
+
+/// Orders GPUs by host and index.
+using GpuKey = std::tuple<std::string, std::optional<int>, std::string>;
+
+/// Leads from a row of figures to its GPU's host and model.
+class Names {
+ public:
+  Names(const std::string& url, const std::string& query, double at) {
+    each_row(url, query, at,
+             [&](const Labels& row, double /*value*/) { known_[id_in(row)] = gpu_named_in(row); });
+  }
+
+  [[nodiscard]] usage::GpuName of(const Labels& row) const {
+    const auto known = known_.find(id_in(row));
+    return known == known_.end() ? gpu_named_in(row) : known->second;
+  }
+
+  [[nodiscard]] GpuKey key_of(const Labels& row) const {
+    usage::GpuName gpu = of(row);
+    return {std::move(gpu.host), gpu.index, std::move(gpu.uuid)};
+  }
+
+ private:
+  static std::string id_in(const Labels& row) {
+    return label(row, "UUID") + " " + label(row, "gpu");
+  }
+
+  std::map<std::string, usage::GpuName> known_;
+};
 
 }  // namespace
 
@@ -101,17 +133,19 @@ usage::Account Fleet::account(double since) const {
   const auto over = [&](const char* function, const std::string& query) {
     return fmt::format("{}_over_time(({})[{}s:{}s])", function, query, range, step);
   };
+  const Names names{url_, over("max", kNamesQuery), to};
   std::map<GpuKey, usage::GpuUse> gpus;
   std::map<std::string, usage::HolderUse> users;
   const auto gpu_of = [&](const Labels& row) -> usage::GpuUse& {
-    return gpus.try_emplace(key_in(row), usage::GpuUse{gpu_named_in(row)}).first->second;
+    return gpus.try_emplace(names.key_of(row), usage::GpuUse{names.of(row)}).first->second;
   };
   // For each GPU, and for each user by their shares.
   const auto integrate = [&](const std::string& query, const auto& field) {
     each_row(url_, over("sum", query), to,
              [&](const Labels& row, double sum) { field(gpu_of(row).tally) += sum * step; });
     const std::string shared = fmt::format(
-        "sum by (user) (stoker_gpu_user_share * on (instance, UUID, gpu) group_left () ({}))",
+        "sum by (user) (max by (UUID, gpu, user) (stoker_gpu_user_share) "
+        "* on (UUID, gpu) group_left () ({}))",
         query);
     each_row(url_, over("sum", shared), to, [&](const Labels& row, double sum) {
       field(users[label(row, "user")].tally) += sum * step;
@@ -120,7 +154,7 @@ usage::Account Fleet::account(double since) const {
   for (const State state : kEvery<State>)
     integrate(state_query(state),
               [&](usage::Tally& tally) -> double& { return tally.seconds[state]; });
-  const std::string power = of_gpu("DCGM_FI_DEV_POWER_USAGE");
+  const std::string power = of_board("DCGM_FI_DEV_POWER_USAGE");
   integrate(utilization_query(), std::mem_fn(&usage::Tally::percent_seconds));
   integrate(power, std::mem_fn(&usage::Tally::joules));
   integrate(power + " * 0 + 1", std::mem_fn(&usage::Tally::powered_seconds));
@@ -146,12 +180,16 @@ std::vector<GpuSeries> Fleet::series(double since) const {
   const double step = std::max(5.0, std::ceil((to - since) / kPointsOfFleetSeries));
   const std::string query =
       fmt::format("avg_over_time(({})[{}s:{}s])", utilization_query(), step, std::ceil(step / 10));
+  const Names names{url_,
+                    fmt::format("max_over_time(({})[{:.0f}s:{}s])", kNamesQuery, to - since + step,
+                                std::ceil(step / 10)),
+                    to};
   std::vector<GpuSeries> all;
   for (const Labels& row : ask_prometheus(
            url_, "query_range",
            {{"data-urlencode", "query=" + query},
             {"data", fmt::format("start={:.0f}&end={:.0f}&step={}", since + step, to, step)}})) {
-    GpuSeries& series = all.emplace_back(GpuSeries{gpu_named_in(row), step});
+    GpuSeries& series = all.emplace_back(GpuSeries{names.of(row), step});
     for (const Labels& pair : row.at("values")) {
       usage::Tally tally;
       const auto mean = static_cast<float>(value_in(pair));
@@ -164,22 +202,23 @@ std::vector<GpuSeries> Fleet::series(double since) const {
 
 std::vector<Snapshot> Fleet::now() const {
   const double at = unix_seconds();
+  const Names names{url_, kNamesQuery, at};
   std::map<GpuKey, WatchedGpu> gpus;
   const auto read = [&](const std::string& query, const auto& take) {
     each_row(url_, query, at, [&](const Labels& row, double value) {
-      const usage::GpuName name = gpu_named_in(row);
-      WatchedGpu& gpu = gpus[key_in(row)];
+      const usage::GpuName name = names.of(row);
+      WatchedGpu& gpu = gpus[names.key_of(row)];
       gpu.id = {static_cast<unsigned>(name.index.value_or(0)), name.uuid, name.model};
       take(gpu, value, row);
     });
   };
-  const auto figure = [&](const char* metric, std::optional<double> devices::GpuFigures::* field) {
-    read(of_gpu(metric),
-         [&](WatchedGpu& gpu, double value, const Labels&) { gpu.figures.*field = value; });
+  const auto figure = [&](const std::string& query,
+                          std::optional<double> devices::GpuFigures::* field) {
+    read(query, [&](WatchedGpu& gpu, double value, const Labels&) { gpu.figures.*field = value; });
   };
-  figure("DCGM_FI_DEV_GPU_UTIL", &devices::GpuFigures::utilization);
-  figure("DCGM_FI_DEV_POWER_USAGE", &devices::GpuFigures::watts);
-  figure("DCGM_FI_DEV_GPU_TEMP", &devices::GpuFigures::celsius);
+  figure(utilization_query(), &devices::GpuFigures::utilization);
+  figure(of_board("DCGM_FI_DEV_POWER_USAGE"), &devices::GpuFigures::watts);
+  figure(of_board("DCGM_FI_DEV_GPU_TEMP"), &devices::GpuFigures::celsius);
   read(of_gpu("DCGM_FI_DEV_FB_USED"), [](WatchedGpu& gpu, double used, const Labels&) {
     gpu.figures.memory.used = used * usage::kMebibyte;
   });

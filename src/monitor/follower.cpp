@@ -6,7 +6,10 @@ namespace stoker::monitor {
 
 void Follower::take(const wire::Phase& phase) {
   using wire::PhaseType;
-  if (phase.type == PhaseType::kFetch || phase.type == PhaseType::kLoaderStart)
+  if (phase.has(wire::kEndsStep)) training_thread_ = phase.thread;
+  // Loading on another thread keeps no step waiting.
+  if ((phase.type == PhaseType::kFetch || phase.type == PhaseType::kLoaderStart) &&
+      phase.thread == training_thread_)
     meter_.add_data_wait(Duration{phase.duration_ns});
   if (phase.type == PhaseType::kFetch) fetched_ += phase.quantity;
   if (phase.type == PhaseType::kForward) {

@@ -26,6 +26,7 @@ class Follower {
 
   wire::EventFile file_;
   std::optional<wire::PhaseType> step_sign_;
+  std::uint32_t training_thread_ = 0;
   analysis::ProgressMeter meter_;
   std::uint64_t fetched_ = 0;  // Samples of the step under way, by the loader and by the model.
   std::uint64_t forwarded_ = 0;

@@ -46,8 +46,6 @@ Outcome outcome_of(const ReplayedRun& run, const changes::Changes& changes, Outl
   return outcome;
 }
 
-}  // namespace
-
 Bottleneck bottleneck_of(const Times& path) {
   const Activity most = *std::ranges::max_element(
       kEvery<Activity>, {}, [&](Activity activity) { return path[activity]; });
@@ -55,6 +53,8 @@ Bottleneck bottleneck_of(const Times& path) {
   for (const Nanos part : path.values) all += part;
   return {most, std::min(1.0, ratio(path[most], all))};
 }
+
+}  // namespace
 
 std::optional<std::string> obstacle_to(const ReplayedRun& run, const changes::Changes& changes) {
   for (const changes::Change& change : changes) {

@@ -15,8 +15,6 @@ struct Bottleneck {
   double share = 0;
 };
 
-Bottleneck bottleneck_of(const Times& path);
-
 /// A speed-up is old time over new time for the same samples.
 struct Prediction {
   double speedup = 1;

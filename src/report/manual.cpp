@@ -25,8 +25,7 @@ void add_line(std::string_view line, ManualEntry& entry) {
 
 std::vector<ManualEntry> manual() {
   std::vector<ManualEntry> entries;
-  for (std::string_view rest = kFindingsPage; !rest.empty(); rest = after(rest, "\n")) {
-    const std::string_view line = before(rest, "\n");
+  for (const std::string_view line : lines_of(kFindingsPage)) {
     if (line.starts_with("## ")) {
       entries.push_back({.id = std::string{after(line, " ")}});
     } else if (!entries.empty()) {

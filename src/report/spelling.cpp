@@ -2,22 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <cmath>
 
 #include "base/text.h"
 
 namespace stoker::report {
 namespace {
-
-// From here on, three digits round to the next unit.
-constexpr double kNextUnit = 999.5;
-
-std::string three_digits(double number) {
-  const double size = std::abs(number);
-  if (size >= 99.95 || size == 0) return fmt::format("{:.0f}", number);
-  return fmt::format("{:.{}f}", number, size >= 9.995 ? 1 : 2);
-}
 
 struct FigureSpeller {
   std::string_view directory;
@@ -60,14 +50,6 @@ std::string spell_number(double number) {
 }
 
 std::string spell_factor(double times) { return spell_number(times) + "x"; }
-
-std::string spell_amount(double amount, std::string_view unit) {
-  constexpr std::array<std::string_view, 6> kPrefixes{"", "k", "M", "G", "T", "P"};
-  std::size_t prefix = 0;
-  for (; std::abs(amount) >= kNextUnit && prefix + 1 < kPrefixes.size(); ++prefix) amount /= 1000;
-  return fmt::format("{} {}{}", prefix == 0 ? fmt::format("{:.0f}", amount) : three_digits(amount),
-                     kPrefixes[prefix], unit);
-}
 
 std::string spell_money(double amount, const std::string& currency) {
   const std::string number =

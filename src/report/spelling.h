@@ -6,23 +6,20 @@
 #include <string>
 #include <string_view>
 
+#include "base/quantities.h"
 #include "base/time.h"
 #include "diagnose/finding.h"
 
 namespace stoker::report {
 
 std::string spell_duration(Duration duration);
-inline std::string spell_seconds(double seconds) {
-  return spell_duration(scaled(std::chrono::seconds{1}, seconds));
-}
+inline std::string spell_seconds(double seconds) { return spell_duration(from_seconds(seconds)); }
 /// Never "0%" for something, nor "100%" for less than all.
 std::string spell_share(double fraction);
 std::string spell_count(std::int64_t count);
 std::string spell_number(double number);
 /// "1.25x".
 std::string spell_factor(double times);
-/// With a decimal prefix: "105 MB", "1.20 TFLOP/s".
-std::string spell_amount(double amount, std::string_view unit);
 /// "$2.50", "2.50 EUR".
 std::string spell_money(double amount, const std::string& currency);
 

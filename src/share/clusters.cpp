@@ -5,7 +5,6 @@
 #include <random>
 
 #include "base/text.h"
-#include "devices/kernel_files.h"
 #include "launch/errand.h"
 #include "usage/state.h"
 
@@ -30,7 +29,7 @@ double most_shards_of_gpu() {
     throw Error{"Slurm does not answer: " + std::string{before(reply.text, "\n")},
                 "Check that sinfo works."};
   double most = 0;
-  for (const std::string_view resources : devices::lines_of(reply.text)) {
+  for (const std::string_view resources : lines_of(reply.text)) {
     if (const double gpus = count_of(resources, "gpu"); gpus > 0)
       most = std::max(most, std::floor(count_of(resources, "shard") / gpus));
   }

@@ -5,8 +5,9 @@
 #include <sys/stat.h>
 
 #include "base/environment.h"
+#include "base/files.h"
 #include "base/settings_file.h"
-#include "devices/kernel_files.h"
+#include "base/text.h"
 #include "monitor/watch.h"
 
 namespace stoker::sharing {
@@ -79,7 +80,7 @@ std::optional<QueuedJob> read_job(const std::filesystem::path& path, std::int64_
   text.resize(
       static_cast<std::size_t>(std::max<ssize_t>(0, ::read(file.get(), text.data(), text.size()))));
   Fields fields = Fields::object();
-  for (const std::string_view line : devices::lines_of(text)) {
+  for (const std::string_view line : lines_of(text)) {
     if (std::ranges::count(line, '[') + std::ranges::count(line, '{') > 2000) continue;
     if (const Fields more = Fields::parse(line, nullptr, false); more.is_object())
       fields.update(more);
@@ -167,7 +168,7 @@ std::optional<QueuedJob> Queue::job(std::int64_t id) const {
 std::vector<QueuedJob> Queue::jobs(bool ended_too) const {
   std::vector<QueuedJob> all;
   std::map<uid_t, std::string> names;
-  for (const std::string& name : devices::entries_of(folder_)) {
+  for (const std::string& name : entries_of(folder_)) {
     const std::optional<std::int64_t> id = leading_number(name);
     if (!id || !(name.ends_with(".job") || (ended_too && name.ends_with(".done")))) continue;
     std::optional<QueuedJob> job = read_job(folder_ / name, *id);
@@ -213,7 +214,7 @@ Quotas Queue::quotas() const {
 }
 
 FileDescriptor Queue::add(QueuedJob& job) const {
-  for (const std::string& name : devices::entries_of(folder_)) {
+  for (const std::string& name : entries_of(folder_)) {
     if (const auto id = leading_number(name); id < kLargestId)
       job.id = std::max(job.id, id.value_or(0));
   }
@@ -249,7 +250,7 @@ void Queue::close(std::int64_t id) const {
 }
 
 void Queue::tidy() const {
-  for (const std::string& name : devices::entries_of(folder_)) {
+  for (const std::string& name : entries_of(folder_)) {
     const std::optional<std::int64_t> id = leading_number(name);
     struct stat status{};
     if (!id || lstat((folder_ / name).c_str(), &status) != 0 || status.st_uid != geteuid())

@@ -169,7 +169,7 @@ class Submitter {
     const double now = monitor::unix_seconds();
     nlohmann::json fields = nlohmann::json::object();
     if (job_.started) {
-      job_.exit_status = ending.exit_code.value_or(128 + ending.signal.value_or(0));
+      job_.exit_status = ending.shell_status();
       weigh_sharing(*job_.started, now);
       fields["exit_status"] = job_.exit_status;
       fields["mean_sharers"] = job_.mean_sharers;

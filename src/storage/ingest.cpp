@@ -31,9 +31,7 @@ double write_until_stopped(const std::filesystem::path& folder, std::int64_t blo
     for (std::int64_t at = 0; at + size <= scratch.bytes; at += size) {
       goes_on = pacer.wait_for(size);
       if (!goes_on) break;
-      if (!writer.write(block))
-        throw Error{"cannot write in " + folder.string() + ": " + errno_text(errno),
-                    "Name another folder with --scratch."};
+      if (!writer.write(block)) throw cannot_write(folder, errno);
       written += static_cast<double>(size);
     }
     writer.finish();

@@ -109,8 +109,7 @@ class Walker {
 }  // namespace
 
 Entry Entry::of(std::string path, const struct stat& status) {
-  return {std::move(path), status.st_size,
-          (status.st_mtim.tv_sec * kSecondNs) + status.st_mtim.tv_nsec, status.st_mode};
+  return {std::move(path), status.st_size, nanoseconds_in(status.st_mtim), status.st_mode};
 }
 
 FileDescriptor Listing::open(const Entry& file) const {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/files.h"
 #include "base/interruption.h"
 #include "base/parallel.h"
 #include "devices/cgroup.h"
@@ -81,8 +82,8 @@ std::vector<const Entry*> pointers_to(const std::vector<Entry>& files) {
 }
 
 std::optional<double> memory_for_cache() {
-  const std::optional<double> available = devices::times(
-      devices::number_after(devices::read_kernel_file("/proc/meminfo"), "MemAvailable:"), 1024);
+  const std::optional<double> available =
+      devices::times(devices::number_after(read_or_empty("/proc/meminfo"), "MemAvailable:"), 1024);
   const std::optional<double> limit = devices::read_cgroup().memory_limit_bytes;
   return limit && available ? std::min(limit, available) : std::max(limit, available);
 }

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "base/interruption.h"
 #include "base/parallel.h"
 #include "base/statistics.h"
@@ -30,7 +31,7 @@ constexpr std::size_t kMostFilesRead = 200'000;
 constexpr std::size_t kMostLatenciesOfReader = 50'000;
 
 std::optional<double> bytes_from_disk() {
-  return devices::number_after(devices::read_kernel_file("/proc/self/io"), "\nread_bytes:");
+  return devices::number_after(read_or_empty("/proc/self/io"), "\nread_bytes:");
 }
 
 }  // namespace
@@ -186,8 +187,7 @@ Reading ReadTest::cold(int readers, Duration time) {
     if (first) cached = cached_fraction(*listing_, files_);
     const std::optional<double> before = bytes_from_disk();
     pass.first_cut = UINT64_MAX;
-    read_pieces(pass, readers, time - scaled(std::chrono::seconds{1}, pass.seconds),
-                pieces_before_.back());
+    read_pieces(pass, readers, time - from_seconds(pass.seconds), pieces_before_.back());
     pieces_read_ = std::min(pass.next.load(), pieces_before_.back());
     pieces_whole_ = std::min(pieces_read_, pass.first_cut);
     from_disk += before ? bytes_from_disk().value_or(0) - *before : NAN;

@@ -23,12 +23,12 @@ constexpr std::int64_t kDroppedTogether = 8 << 20;
 constexpr std::int64_t kLeastScratch = 1 << 20;
 constexpr std::int64_t kLongestCheckpointNs = 20 * kSecondNs;
 
+}  // namespace
+
 Error cannot_write(const std::filesystem::path& folder, int code) {
   return {"cannot write in " + folder.string() + ": " + errno_text(code),
           "Name another folder on the same storage with --scratch."};
 }
-
-}  // namespace
 
 bool Pacer::wait_for(std::int64_t bytes) {
   const std::scoped_lock turn{turn_};
@@ -44,7 +44,7 @@ bool Pacer::wait_for(std::int64_t bytes) {
       credit_ -= wanted;
       return true;
     }
-    rest = scaled(std::chrono::seconds{1}, std::min((wanted - credit_) / *rate_, 0.05));
+    rest = from_seconds(std::min((wanted - credit_) / *rate_, 0.05));
   }
   return false;
 }

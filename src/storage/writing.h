@@ -10,9 +10,12 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
 #include "base/file_descriptor.h"
 
 namespace stoker::storage {
+
+Error cannot_write(const std::filesystem::path& folder, int code);
 
 /// Holds any number of threads to one rate together.
 class Pacer {

@@ -213,15 +213,9 @@ class Arranger {
 };
 
 template <typename Visit>
-void for_each_list(const Rank& rank, const Visit& visit) {
-  for (const Gpu& gpu : rank.gpus) visit(gpu.ops);
-  visit(rank.syncs);
-  for (const Thread& thread : rank.threads) {
-    visit(thread.phases);
-    for (const auto* slices :
-         {&thread.operators, &thread.annotations, &thread.frames, &thread.calls, &thread.os_calls})
-      visit(*slices);
-  }
+void for_each_drawn_list(const Rank& rank, const Visit& visit) {
+  for_each_list(rank, visit);
+  for (const Thread& thread : rank.threads) visit(thread.phases);
 }
 
 }  // namespace
@@ -232,7 +226,7 @@ Layout lay_out(const analysis::AnalysedRank& analysed, const IntervalSet& kept) 
 
 std::size_t count_events(const Rank& rank, Interval time) {
   std::size_t count = 0;
-  for_each_list(rank, [&](const auto& events) {
+  for_each_drawn_list(rank, [&](const auto& events) {
     const auto first_from = [&](Instant at) {
       return std::ranges::partition_point(events, [&](const auto& e) { return e.time.begin < at; });
     };
@@ -245,7 +239,7 @@ std::size_t count_events(const Rank& rank, Interval time) {
 Interval whole_time(const analysis::AnalysedRank& analysed) {
   std::optional<Interval> whole = analysed.steps().span();
   const auto cover = [&](Interval time) { whole = time.hull(whole.value_or(time)); };
-  for_each_list(analysed.rank(), [&](const auto& events) {
+  for_each_drawn_list(analysed.rank(), [&](const auto& events) {
     for (const auto& event : events) {
       if (analysed.window().contains(event.time.begin)) cover(event.time);
     }

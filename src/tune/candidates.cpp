@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/quantities.h"
 #include "base/text.h"
 
 namespace stoker::tune {
@@ -142,9 +143,10 @@ class Proposer {
       return {};
     }
     return fmt::format(
-        "it needs {:.0f} MB of shared memory, and /dev/shm has {:.0f} MB free; give it "
+        "it needs {} of shared memory, and /dev/shm has {} free; give it "
         "more, as with docker run --shm-size",
-        ((workers * each) + batch) / 1e6, given_->shared_memory_bytes / 1e6);
+        spell_amount((workers * each) + batch, "B"),
+        spell_amount(given_->shared_memory_bytes, "B"));
   }
 
   void add(Settings own, std::optional<double> predicted = {}) {

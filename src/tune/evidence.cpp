@@ -6,8 +6,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
-
-#include "devices/kernel_files.h"
+#include "base/files.h"
+#include "base/text.h"
 
 namespace stoker::tune {
 namespace {
@@ -49,7 +49,7 @@ void add_notes(const nlohmann::json& notes, Evidence& evidence) {
 
 std::vector<std::filesystem::path> notes_in(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> files;
-  for (const std::string& name : devices::entries_of(folder)) {
+  for (const std::string& name : entries_of(folder)) {
     if (name.starts_with("notes-") && name.ends_with(".json")) files.push_back(folder / name);
   }
   std::ranges::sort(files);
@@ -59,9 +59,9 @@ std::vector<std::filesystem::path> notes_in(const std::filesystem::path& folder)
 Evidence read_evidence(const std::filesystem::path& folder) {
   Evidence evidence;
   for (const std::filesystem::path& file : notes_in(folder))
-    add_notes(nlohmann::json::parse(devices::read_kernel_file(file)), evidence);
-  const std::string log = devices::read_kernel_file(folder / "draws.log");
-  const std::vector<std::string_view> states = devices::lines_of(log);
+    add_notes(nlohmann::json::parse(read_or_empty(file)), evidence);
+  const std::string log = read_or_empty(folder / "draws.log");
+  const std::vector<std::string_view> states = lines_of(log);
   evidence.draws = states.size();
   evidence.repeated_draws = states.size() - std::set(states.begin(), states.end()).size();
   return evidence;

@@ -9,24 +9,15 @@
 
 #include "compare/comparison.h"
 #include "tune/goal.h"
+#include "tune/mlperf_log.h"
 
 namespace stoker::tune {
-
-struct ScoredRun {
-  std::string path;
-  std::optional<std::string> benchmark;
-  std::string status;  ///< "success", "aborted", or "incomplete" where its end is not there.
-  std::optional<double> seconds;
-};
 
 struct Score {
   std::vector<ScoredRun> runs;
   std::optional<double> result_seconds;
   std::string note;  ///< How the result came about, or why there is none.
 };
-
-/// Whether it is, or is a folder of, logs with MLPerf's lines.
-bool has_mlperf_logs(const std::filesystem::path& path);
 
 /// Of logs, recordings, and folders of either. A recording's time runs from its first step to where
 /// its `stoker.metric` meets the goal or, without one, to its last. Throws `Error`.

@@ -101,7 +101,7 @@ class Sweeper {
       : request_(&request),
         progress_(&progress),
         table_{without_secrets(request.plan.command), shell_command(request.flags), host_name()} {
-    if (!std::filesystem::exists(request.folder / "sweep.json")) return;
+    if (!std::filesystem::exists(request.folder / kSweepFile)) return;
     SweepTable earlier = read_sweep(request.folder);
     if (earlier.command != table_.command || earlier.measured_by != table_.measured_by) {
       throw Error{
@@ -170,7 +170,7 @@ class Sweeper {
   }
 
   /// Each job is a sweep of one cell, into a folder of its own.
-  std::string submit(const Cell& cell, const std::filesystem::path& folder) const {
+  launch::SlurmId submit(const Cell& cell, const std::filesystem::path& folder) const {
     std::vector<std::string> words{std::filesystem::read_symlink("/proc/self/exe").string(),
                                    "sweep", "--output=" + (folder / "sweep").string(),
                                    fmt::format("--batch={}", cell.batch),
@@ -187,7 +187,7 @@ class Sweeper {
     struct Queued {
       Cell cell;
       std::filesystem::path folder;
-      std::string id;
+      launch::SlurmId id;
     };
     std::vector<Queued> queued;
     const auto cancel_all = [&] {
@@ -198,7 +198,7 @@ class Sweeper {
         const std::filesystem::path folder = std::filesystem::absolute(fresh_folder(cell));
         queued.push_back({cell, folder, submit(cell, folder)});
         (*progress_)(fmt::format("batch {}, {}: Slurm job {}", cell.batch, cell.precision,
-                                 queued.back().id));
+                                 queued.back().id.number));
       }
     } catch (const Error&) {
       cancel_all();
@@ -207,9 +207,9 @@ class Sweeper {
     while (!queued.empty() && Interruption::sleep(std::chrono::seconds{2})) {
       std::erase_if(queued, [&](Queued& job) {
         if (launch::is_in_slurm(job.id)) return false;
-        job.cell.reason = fmt::format("Slurm job {} left no result; see {}", job.id,
+        job.cell.reason = fmt::format("Slurm job {} left no result; see {}", job.id.number,
                                       (job.folder / "slurm.log").string());
-        const std::filesystem::path result = job.folder / "sweep/sweep.json";
+        const std::filesystem::path result = job.folder / "sweep" / kSweepFile;
         const SweepTable own = std::filesystem::exists(result) ? read_sweep(result) : SweepTable{};
         if (!own.cells.empty()) table_.host = own.host;
         keep(own.cells.empty() ? job.cell : own.cells.front());

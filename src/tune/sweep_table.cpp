@@ -102,7 +102,7 @@ Stored cell_json(const Cell& cell) {
 
 SweepTable read_sweep(const std::filesystem::path& folder) {
   const std::filesystem::path file =
-      std::filesystem::is_directory(folder) ? folder / "sweep.json" : folder;
+      std::filesystem::is_directory(folder) ? folder / kSweepFile : folder;
   try {
     const Stored json = Stored::parse(read_whole(file, kLargestSweep));
     if (json.at("format") != kSweepFormat)
@@ -123,7 +123,7 @@ void write_sweep(const std::filesystem::path& folder, const SweepTable& table) {
               {"host", table.host},
               {"cells", Stored::array()}};
   for (const Cell& cell : table.cells) json["cells"].push_back(cell_json(cell));
-  write_whole(folder / "sweep.json",
+  write_whole(folder / kSweepFile,
               json.dump(2, ' ', false, Stored::error_handler_t::replace) + "\n");
 }
 

@@ -13,6 +13,8 @@
 
 namespace stoker::tune {
 
+inline constexpr const char* kSweepFile = "sweep.json";
+
 enum class CellStatus : std::uint8_t {
   kOk,
   kOom,

@@ -18,7 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-constexpr const char* kManifestName = "manifest.json";
 constexpr std::string_view kJoinedPrefix = "joined-";
 constexpr const char* kFormatName = "stoker-recording";
 

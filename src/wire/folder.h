@@ -10,6 +10,8 @@
 
 namespace stoker::wire {
 
+inline constexpr const char* kManifestName = "manifest.json";
+
 /// Written once, before the job starts.
 struct Manifest {
   std::vector<std::string> command;

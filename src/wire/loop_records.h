@@ -56,6 +56,7 @@ enum class PhaseType : std::uint8_t {
 // Each flag belongs to the phase that it is named after.
 inline constexpr std::uint8_t kFetchExhausted = 1;
 inline constexpr std::uint8_t kFetchWasReady = 2;
+inline constexpr std::uint8_t kFetchFromWorkers = 4;
 inline constexpr std::uint8_t kForwardNoGrad = 1;
 inline constexpr std::uint8_t kForwardEvalMode = 2;
 inline constexpr std::uint8_t kBackwardGradOnly = 1;
@@ -72,7 +73,7 @@ struct Phase {
   std::uint32_t thread = 0;
   std::int64_t begin_ns = 0;
   std::int64_t duration_ns = 0;
-  std::int64_t cpu_ns = 0;     ///< Of the calling thread; only for loaders and checkpoints.
+  std::int64_t cpu_ns = 0;     ///< Of the calling thread, where it loads or saves.
   std::uint32_t subject = 0;   ///< Which loader, module or optimizer.
   std::uint32_t site = 0;      ///< Where it was called from; zero if not looked up.
   std::uint64_t quantity = 0;  ///< Samples in the batch, or bytes saved; zero if not known.

@@ -1,6 +1,7 @@
 """The machine is sampled beside the job, and `stoker doctor` says what it can give."""
 
 import json
+import signal
 import time
 
 import pytest
@@ -124,6 +125,13 @@ def test_doctor_tries_a_real_recording(tmp_path):
     assert {checks[name]["status"] for name in ("python", "pytorch", "stacks", "gpus")} == {"ok"}
     assert "workers too" in checks["stacks"]["detail"] and "595.45" in checks["gpus"]["detail"]
     assert [path.name for path in tmp_path.iterdir()] == ["scenario"]
+
+
+def test_doctor_ends_with_its_job_at_ctrl_c(tmp_path):
+    interrupted = script(tmp_path, "#!/bin/sh\nkill -INT $$\n", "python")
+    interrupted.chmod(0o755)
+    done = stoker("doctor", "--python", interrupted)
+    assert (done.returncode, done.stdout) == (-signal.SIGINT, "")
 
 
 def test_doctor_names_each_problem_and_its_remedy(tmp_path):

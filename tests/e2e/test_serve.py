@@ -2,10 +2,12 @@
 
 import contextlib
 import getpass
+import http.server
 import json
 import shutil
 import socket
 import sqlite3
+import threading
 import time
 import urllib.error
 import urllib.parse
@@ -225,6 +227,46 @@ def test_usage_over_prometheus_agrees_with_each_servers_history(tmp_path, page):
         getpass.getuser(): {"working": 0.5, "held_idle": 0.5},
         "(not visible)": {"hung": 1},
     }
+
+
+@contextlib.contextmanager
+def exporter(text):
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/plain; version=0.0.4")
+            self.end_headers()
+            self.wfile.write(text.encode())
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_gpu_counts_once_with_two_exporters_and_with_only_its_slices_labels(tmp_path):
+    machine = Machine(tmp_path / "a", 1)
+    twin = 'gpu="0",UUID="GPU-a-0",Hostname="a-container"'
+    lines = [f"DCGM_FI_DEV_GPU_UTIL{{{twin}}} 0", f"DCGM_FI_DEV_GPU_TEMP{{{twin}}} 30"]
+    for number in (1, 2):
+        part = f'gpu="0",UUID="GPU-b-0",Hostname="b",GPU_I_ID="{number}"'
+        lines += [f"DCGM_FI_DEV_GPU_TEMP{{{part}}} 30", f"DCGM_FI_DEV_POWER_USAGE{{{part}}} 200"]
+    with contextlib.ExitStack() as stack:
+        ours = stack.enter_context(machine.serving(env=on_host("a"))).url
+        theirs = stack.enter_context(exporter("\n".join(lines) + "\n"))
+        url = stack.enter_context(prometheus(tmp_path, [ours, theirs]))
+
+        def gpus(since):
+            done = stoker("usage", "--json", "--prometheus", url, "--since", since)
+            return json.loads(done.stdout)["gpus"] if done.returncode == 0 else []
+
+        wait_until(lambda: sum(gpu["hours"] >= 5 / 3600 for gpu in gpus("5m")) >= 2, 120)
+        whole, sliced = gpus("4s")
+
+    assert (whole["host"], shares(whole)) == ("a", {"free": 1})
+    assert (sliced["host"], shares(sliced)) == ("b", {"unknown": 1})
+    assert whole["hours"] == sliced["hours"] == pytest.approx(4 / 3600, abs=1.1 / 3600)
+    assert sliced["energy_kwh"] / sliced["hours"] == pytest.approx(0.2)
 
 
 def test_an_address_that_is_no_prometheus_is_named_without_its_password(tmp_path):

@@ -136,6 +136,9 @@ def test_a_set_is_scored_by_mlperfs_rule_and_two_sets_are_compared(tmp_path):
     )
     assert (compared["verdict"], compared["speedup"]) == ("slower", pytest.approx(0.5))
 
+    (tmp_path / "ours/scaling.json").write_text('{"scaling_factor": 1.5}')
+    assert score(tmp_path / "ours")["result_seconds"] == pytest.approx(304)
+
     mlperf_log(tmp_path / "published/result_3.txt", 90, "aborted")
     assert score(tmp_path / "published")["result_seconds"] == pytest.approx(354 / 3)
     cut = mlperf_log(tmp_path / "published/result_4.txt", None)

@@ -12,7 +12,7 @@ TEST_CASE("figures have three digits and never round to nothing or to all") {
   CHECK(report::spell_duration(90min) == "90.0 min");
   CHECK(report::spell_share(0.001) == "<1%");
   CHECK(report::spell_share(0.999) == ">99%");
-  CHECK(report::spell_amount(1.05e8, "B") == "105 MB");
+  CHECK(spell_amount(1.05e8, "B") == "105 MB");
   CHECK(report::spell_number(12345.6) == "12,346");
 }
 

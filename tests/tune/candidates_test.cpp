@@ -29,7 +29,7 @@ TEST_CASE("candidates: the finding's fix comes first, without what one epoch can
 TEST_CASE("candidates: workers get no more shared memory than there is") {
   CHECK(changes::spell_settings(first_candidate(40e6, 256e6).settings) == "workers=2");
   CHECK(contains(first_candidate(40e6, 64e6).obstacle,
-                 "440 MB of shared memory, and /dev/shm has 64 MB"));
+                 "440 MB of shared memory, and /dev/shm has 64.0 MB"));
 }
 
 }  // namespace

@@ -19,8 +19,6 @@ using simdjson::SUCCESS;
 
 static_assert(EventParser::kPadding >= simdjson::SIMDJSON_PADDING);
 
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 /// A key as it stands in the text, from just after its opening quote. The padding makes it safe to
 /// compare past its end, and a comparison of fixed size is a load or two.
 struct Key {

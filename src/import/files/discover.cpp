@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 constexpr int kMaxDepth = 4;
 
 /// Those not hidden, in natural order: rank2 before rank10.
-std::vector<fs::path> entries_of(const fs::path& folder) {
+std::vector<fs::path> visible_entries_of(const fs::path& folder) {
   std::vector<fs::path> entries;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator{folder, ignored}) {
@@ -54,7 +54,7 @@ bool repeats_another(const fs::path& file, const std::vector<fs::path>& all) {
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by kMaxDepth.
 std::vector<fs::path> search(const fs::path& folder, int depth) {
-  std::vector<fs::path> entries = entries_of(folder);
+  std::vector<fs::path> entries = visible_entries_of(folder);
   std::vector<fs::path> candidates;
   std::ranges::copy_if(entries, std::back_inserter(candidates), may_be_trace);
   std::vector<fs::path> found;
@@ -86,7 +86,7 @@ std::optional<int> number_after_rank(const fs::path& part) {
 
 std::vector<fs::path> recordings_in(const fs::path& folder) {
   std::multimap<std::int64_t, fs::path> by_start;
-  for (const fs::path& entry : entries_of(folder)) {
+  for (const fs::path& entry : visible_entries_of(folder)) {
     if (wire::is_recording(entry)) by_start.emplace(wire::start_of(entry), entry);
   }
   std::vector<fs::path> recordings;

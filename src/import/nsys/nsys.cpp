@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <limits>
 
 #include "base/file_descriptor.h"
+#include "base/spawn.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
 #include "import/files/content.h"
@@ -150,28 +150,12 @@ std::vector<Rank> read_opened(const Open& open, const std::string& name, int def
 
 /// Nothing if there is no `nsys`; else whether it succeeded. Its output goes to stderr.
 std::optional<bool> run_nsys_export(const fs::path& report, const fs::path& output) {
-  std::vector<std::string> words{"nsys",
-                                 "export",
-                                 "--type",
-                                 "sqlite",
-                                 "--output",
-                                 output.string(),
-                                 fs::absolute(report).string()};
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  pid_t pid = 0;
-  const int failure =
-      posix_spawnp(&pid, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) return std::nullopt;
+  const std::optional<pid_t> pid = spawn(
+      {.words = {"nsys", "export", "--type", "sqlite", "--output", output, fs::absolute(report)},
+       .output = STDERR_FILENO});
+  if (!pid) return std::nullopt;
   int status = 0;
-  return waitpid(pid, &status, 0) == pid && status == 0;
+  return waitpid(*pid, &status, 0) == *pid && status == 0;
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ Interval time_of(const auto& record) {
   return {begin, begin + Duration{record.duration_ns}};
 }
 
-/// The thread that updates most, else runs backward most, else forward, else anything.
+/// The thread that runs backward most, else updates, else forward, else loads.
 std::optional<std::size_t> training_thread_of(const Rank& rank) {
   const auto score = [](const Thread& thread) {
     const auto& phases = thread.phases;
@@ -53,7 +53,7 @@ Phase phase_from(const wire::Phase& recorded) {
     case wire::PhaseType::kFetch:
       phase.kind = PhaseKind::kData;
       phase.ends_pass = recorded.has(wire::kFetchExhausted);
-      phase.was_ready = recorded.has(wire::kFetchWasReady);
+      phase.was_ready = recorded.has(wire::kFetchWasReady) && !phase.ends_pass;
       break;
     case wire::PhaseType::kForward:
       phase.kind = PhaseKind::kForward;

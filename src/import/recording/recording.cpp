@@ -141,7 +141,7 @@ Job job_of(const fs::path& path, const wire::Folder& folder) {
   if (folder.outcome) {
     job.exit_code = folder.outcome->exit_code;
     job.signal = folder.outcome->signal;
-    job.duration = scaled(std::chrono::seconds{1}, folder.outcome->seconds);
+    job.duration = from_seconds(folder.outcome->seconds);
   }
   return job;
 }

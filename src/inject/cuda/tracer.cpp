@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/quiet_thread.h"
 #include "inject/cuda/activity.h"
 #include "inject/cuda/calls.h"
 #include "inject/python/interpreter.h"
 #include "inject/python/sampler.h"
-#include "inject/recorder/quiet_thread.h"
 #include "inject/recorder/warning.h"
 
 namespace stoker::recorder {

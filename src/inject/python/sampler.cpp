@@ -7,9 +7,9 @@
 #include <random>
 #include <ranges>
 
+#include "base/quiet_thread.h"
 #include "inject/python/main_thread.h"
 #include "inject/recorder/phases.h"
-#include "inject/recorder/quiet_thread.h"
 
 namespace stoker::recorder {
 namespace {

@@ -13,10 +13,13 @@ using wire::PhaseType;
 constexpr std::uint32_t bit_of(PhaseType type) { return 1U << static_cast<unsigned>(type); }
 
 constexpr std::uint32_t kUnlisted = bit_of(PhaseType::kGc) | bit_of(PhaseType::kCompile);
-// Reading the thread's CPU time is a system call, and only for these does it tell work from
-// waiting.
-constexpr std::uint32_t kWithCpuTime =
-    bit_of(PhaseType::kFetch) | bit_of(PhaseType::kLoaderStart) | bit_of(PhaseType::kCheckpoint);
+
+/// Reading the thread's CPU time is a system call, and only for these does it tell work from
+/// waiting. Workers' CPU time is read from outside.
+bool needs_cpu_time(const wire::Phase& phase) {
+  if (phase.type == PhaseType::kFetch) return !phase.has(wire::kFetchFromWorkers);
+  return phase.type == PhaseType::kLoaderStart || phase.type == PhaseType::kCheckpoint;
+}
 
 struct Begun {
   std::uint32_t types = 0;
@@ -40,7 +43,7 @@ void begin_phase(const wire::Phase& phase) noexcept {
   begun.types |= bit_of(phase.type);
   wire::Phase& own = begun.phases[phase.type] = phase;
   own.begin_ns = now_ns();
-  if ((bit_of(phase.type) & kWithCpuTime) != 0) own.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  if (needs_cpu_time(own)) own.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
   if (phase.type == PhaseType::kLoaderStart) recorder->windows.on_epoch(own.subject, own.begin_ns);
   if (phase.type == PhaseType::kCheckpoint) recorder->windows.on_checkpoint(own.begin_ns);
   if (phase.type == PhaseType::kCompile) compiling = true;
@@ -48,7 +51,7 @@ void begin_phase(const wire::Phase& phase) noexcept {
 
 void amend_phase(PhaseType type, std::uint8_t flags, std::uint64_t quantity) noexcept {
   wire::Phase& phase = own_phases.phases[type];
-  phase.flags = flags;
+  phase.flags |= flags;
   phase.quantity = quantity;
 }
 
@@ -60,8 +63,7 @@ void end_phase(PhaseType type) noexcept {
   if (recorder == nullptr) return;
 
   wire::Phase& phase = begun.phases[type];
-  if ((bit_of(type) & kWithCpuTime) != 0)
-    phase.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) - phase.cpu_ns;
+  if (needs_cpu_time(phase)) phase.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) - phase.cpu_ns;
   const std::int64_t end_ns = now_ns();
   phase.duration_ns = end_ns - phase.begin_ns;
   phase.thread = thread_id();

@@ -1,8 +1,8 @@
 #pragma once
 
 // Times phases on the calling thread. Phases of different types may nest. Nothing here takes a lock
-// but at a window's edge, and only loaders' phases and checkpoints make a system call, for CPU
-// time.
+// but at a window's edge, and only loading on this thread and checkpoints make a system call,
+// for CPU time.
 
 #include <cstdint>
 
@@ -15,7 +15,7 @@ std::uint32_t open_phases() noexcept;
 
 /// Its times and its thread are filled in.
 void begin_phase(const wire::Phase& phase) noexcept;
-/// For what is known only at a begun phase's end.
+/// For what is known only at a begun phase's end. The flags are added to its own.
 void amend_phase(wire::PhaseType type, std::uint8_t flags, std::uint64_t quantity) noexcept;
 void end_phase(wire::PhaseType type) noexcept;
 /// Ends those that have begun since `open_phases` gave `outer`.

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "base/error.h"
-#include "inject/recorder/quiet_thread.h"
+#include "base/quiet_thread.h"
 #include "inject/recorder/warning.h"
 #include "wire/appender.h"
 

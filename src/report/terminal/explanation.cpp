@@ -211,8 +211,8 @@ class Screen : Page {
 /// A path to copy is never broken, so the terminal may wrap it.
 std::size_t rows_of(std::string_view text, std::size_t width) {
   std::size_t rows = 0;
-  for (; !text.empty(); text = after(text, "\n"))
-    rows += std::max<std::size_t>(1, (width_of(before(text, "\n")) + width - 1) / width);
+  for (const std::string_view line : lines_of(text))
+    rows += std::max<std::size_t>(1, (width_of(line) + width - 1) / width);
   return rows;
 }
 

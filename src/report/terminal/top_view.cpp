@@ -71,7 +71,7 @@ class TopLines {
 
  private:
   void add_text(std::string_view text) {
-    for (const std::string_view line : devices::lines_of(text)) lines_.emplace_back(line);
+    for (const std::string_view line : lines_of(text)) lines_.emplace_back(line);
   }
 
   void draw_host() {

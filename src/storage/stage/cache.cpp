@@ -2,25 +2,23 @@
 
 #include <fcntl.h>
 #include <fmt/ranges.h>
-#include <poll.h>
 #include <sys/file.h>
-#include <sys/inotify.h>
 
 #include <ranges>
 
+#include "base/clock.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "base/interruption.h"
+#include "base/quantities.h"
 #include "base/text.h"
-#include "devices/kernel_files.h"
-#include "devices/processes.h"
 #include "storage/stage/copier.h"
+#include "storage/stage/in_use.h"
 
 namespace stoker::storage {
 namespace {
 
 constexpr const char* kJournals = ".stoker-cache";
-constexpr int kWatchMilliseconds = 1500;
-constexpr std::size_t kMostWatchedFolders = 4096;
 constexpr std::size_t kFilesAskedForUse = 1000;
 
 struct Staged {
@@ -29,10 +27,6 @@ struct Staged {
   std::int64_t used_ns = 0;
   FileDescriptor claim{};
 };
-
-std::int64_t nanoseconds_in(const timespec& time) {
-  return (time.tv_sec * std::int64_t{1'000'000'000}) + time.tv_nsec;
-}
 
 Staged read_staged(const std::filesystem::path& folder, const std::filesystem::path& journal_file) {
   Staged set{folder.filename(), list(folder, false)};
@@ -54,45 +48,6 @@ Staged read_staged(const std::filesystem::path& folder, const std::filesystem::p
       set.used_ns = std::max(set.used_ns, nanoseconds_in(status.st_atim));
   }
   return set;
-}
-
-/// By its working folder, open files, mapped files, words or variables.
-bool has_hold_on(int pid, const std::string& folder) {
-  const std::string own = fmt::format("/proc/{}/", pid);
-  const auto leads_in = [&](const std::string& link) {
-    std::error_code ignored;
-    return (std::filesystem::read_symlink(own + link, ignored) / "")
-        .native()
-        .starts_with(folder + "/");
-  };
-  const auto names_it = [&](const char* file) {
-    const std::string text = devices::read_kernel_file(own + file);
-    return contains(text, folder + "/") || contains(text, folder + '\0');
-  };
-  return leads_in("cwd") || names_it("maps") || names_it("cmdline") || names_it("environ") ||
-         std::ranges::any_of(devices::entries_of(own + "fd"),
-                             [&](const std::string& fd) { return leads_in("fd/" + fd); });
-}
-
-/// A loader has each small file open only for a moment.
-bool is_being_opened(const Listing& listing) {
-  const FileDescriptor watch{inotify_init1(IN_CLOEXEC)};
-  inotify_add_watch(watch.get(), listing.folder.c_str(), IN_OPEN | IN_ACCESS);
-  for (std::size_t i = 0; i < listing.folders.size();
-       i += 1 + (listing.folders.size() / kMostWatchedFolders))
-    inotify_add_watch(watch.get(), (listing.folder / listing.folders[i].path).c_str(),
-                      IN_OPEN | IN_ACCESS);
-  pollfd events{.fd = watch.get(), .events = POLLIN};
-  return poll(&events, 1, kWatchMilliseconds) != 0;
-}
-
-bool is_in_use(const Staged& set) {
-  const std::string folder = std::filesystem::canonical(set.listing.folder);
-  return flock(set.claim.get(), LOCK_EX | LOCK_NB) != 0 ||
-         std::ranges::any_of(
-             devices::all_pids(),
-             [&](int pid) { return pid != getpid() && has_hold_on(pid, folder); }) ||
-         is_being_opened(set.listing);
 }
 
 bool leads_into(const Listing& source, const std::filesystem::path& folder) {
@@ -130,8 +85,9 @@ Cache::Cache(std::filesystem::path folder, const std::function<void()>& waiting)
   std::filesystem::create_directories(folder_ / kJournals, error);
   lock_ = FileDescriptor{::open((folder_ / kJournals).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
   if (error || !lock_)
-    throw Error{"cannot write in " + folder_.string() + ": " + error.message(),
-                "Name another cache."};
+    throw Error{
+        "cannot write in " + folder_.string() + ": " + errno_text(error ? error.value() : errno),
+        "Name another cache."};
   wait_for_lock(lock_.get(), waiting);
 }
 
@@ -153,17 +109,13 @@ std::string Cache::name_for(const std::filesystem::path& source) const {
 
 std::vector<std::string> Cache::make_room(const std::string& name, double bytes, double capacity,
                                           const Listing& source) const {
-  const auto spelled = [](double amount) {
-    return amount < 1e9 ? fmt::format("{:.4g} MB", amount / 1e6)
-                        : fmt::format("{:.4g} GB", amount / 1e9);
-  };
   if (bytes > capacity)
-    throw Error{fmt::format("the data set has {}, and the capacity is {}", spelled(bytes),
-                            spelled(capacity)),
+    throw Error{fmt::format("the data set has {}, and the capacity is {}", spell_amount(bytes, "B"),
+                            spell_amount(capacity, "B")),
                 "Raise --capacity."};
   std::vector<Staged> others;
   double excess = bytes - capacity;
-  for (const std::string& other : devices::entries_of(folder_ / kJournals)) {
+  for (const std::string& other : entries_of(folder_ / kJournals)) {
     std::error_code ignored;
     if (other == name || Journal::source_of(journal_of(other)).empty() ||
         !std::filesystem::is_directory(std::filesystem::symlink_status(folder_ / other, ignored)))
@@ -177,7 +129,8 @@ std::vector<std::string> Cache::make_room(const std::string& name, double bytes,
   for (Staged& set : others) {
     if (excess <= 0) break;
     set.claim = FileDescriptor{::open(journal_of(set.name).c_str(), O_WRONLY | O_CLOEXEC)};
-    if (leads_into(source, set.listing.folder) || is_in_use(set)) {
+    if (leads_into(source, set.listing.folder) || flock(set.claim.get(), LOCK_EX | LOCK_NB) != 0 ||
+        is_in_use(set.listing)) {
       busy.push_back(set.name);
     } else {
       going.push_back(&set);
@@ -187,7 +140,7 @@ std::vector<std::string> Cache::make_room(const std::string& name, double bytes,
   if (excess > 0) {
     throw Error{
         fmt::format("the cache lacks {} of room, and the rest is in use or another user's: {}",
-                    spelled(excess), fmt::join(busy, ", ")),
+                    spell_amount(excess, "B"), fmt::join(busy, ", ")),
         "Raise --capacity, or stage again when those jobs have ended."};
   }
   std::vector<std::string> dropped;

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/interruption.h"
 #include "base/parallel.h"
+#include "base/quantities.h"
 #include "base/text.h"
 #include "storage/page_cache.h"
 
@@ -72,9 +73,9 @@ Mirror::Mirror(const StageRequest& request, const Listing& source, int destinati
   }
   if (const double free = free_bytes(staging.destination);
       static_cast<double>(staging.bytes_to_copy) - begun > free) {
-    throw Error{fmt::format("{} has {:.3g} GB free, and {:.3g} GB are to be copied",
-                            staging.destination.string(), free / 1e9,
-                            (static_cast<double>(staging.bytes_to_copy) - begun) / 1e9),
+    throw Error{fmt::format("{} has {} free, and {} are to be copied", staging.destination.string(),
+                            spell_amount(free, "B"),
+                            spell_amount(static_cast<double>(staging.bytes_to_copy) - begun, "B")),
                 "Make room there, or name another destination."};
   }
 }

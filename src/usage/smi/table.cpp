@@ -8,6 +8,7 @@
 #include "usage/smi/layout.h"
 #include "usage/smi/log.h"
 #include "usage/smi/rounds.h"
+#include "usage/smi/times.h"
 #include "usage/smi/values.h"
 
 namespace stoker::usage::smi {
@@ -47,9 +48,7 @@ class TableReader {
       const bool is_remark = trimmed(line).starts_with('#');
       if (layout_ && !is_remark && (has_header_ || rows_ > 0) && skipped_++ == 0)
         first_skipped_ = lines_->number();
-      if (!is_remark &&
-          std::ranges::count_if(line, [](char c) { return c >= '0' && c <= '9'; }) > 0)
-        unread_ = line.substr(0, 120);
+      if (!is_remark && std::ranges::any_of(line, is_digit)) unread_ = line.substr(0, 120);
       if (rows_ == 0 && lines_->number() > kMostLinesBeforeHeader) break;
     }
     if (rows_ == 0) refuse();

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "usage/smi/log.h"
+#include "usage/smi/times.h"
 #include "usage/smi/values.h"
 
 namespace stoker::usage::smi {
