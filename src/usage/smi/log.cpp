@@ -27,6 +27,16 @@ std::string decoded(std::string& bytes, const char* encoding) {
   return text;
 }
 
+/// In pieces, so that a file with only carriage returns is not searched to its end for each line.
+std::size_t end_of_line(std::string_view text) {
+  constexpr std::size_t kPiece = 256;
+  for (std::size_t at = 0; at < text.size(); at += kPiece) {
+    const std::string_view piece = before(text.substr(at, kPiece), "\n");
+    if (const std::size_t end = before(piece, "\r").size(); end < kPiece) return at + end;
+  }
+  return text.size();
+}
+
 }  // namespace
 
 Lines::Lines(const std::filesystem::path& file) : stream_(file) {
@@ -46,13 +56,8 @@ bool Lines::read_more() {
 }
 
 bool Lines::next(std::string_view& line) {
-  const auto find_end = [&] {
-    const std::string_view rest = ahead();
-    return static_cast<std::size_t>(
-        std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; }) - rest.begin());
-  };
-  std::size_t end = find_end();
-  for (bool more = true; more && end + 1 >= ahead().size(); end = find_end()) {
+  std::size_t end = end_of_line(ahead());
+  for (bool more = true; more && end + 1 >= ahead().size(); end = end_of_line(ahead())) {
     if (end > kLongestLine)
       throw Error{name() + " has a line of over 4 MB", "Give a log that nvidia-smi wrote."};
     more = read_more();

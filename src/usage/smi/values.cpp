@@ -1,5 +1,7 @@
 #include "usage/smi/values.h"
 
+#include <utility>
+
 #include "base/text.h"
 #include "usage/state.h"
 
@@ -19,6 +21,25 @@ std::string without_gaps(std::string_view cell) {
   return plain.append(cell);
 }
 
+/// "85 %" or "631.95 W" in one pass, since a month's log has millions. Nothing for other forms.
+std::optional<double> as_smi_wrote(std::string_view cell, bool groups) {
+  constexpr std::size_t kExactDigits = 15;
+  std::int64_t digits = 0;
+  std::int64_t divisor = 0;
+  std::size_t at = 0;
+  for (; at < std::min(cell.size(), kExactDigits) && cell[at] != ' '; ++at) {
+    if (is_digit(cell[at])) {
+      digits = (10 * digits) + (cell[at] - '0');
+      divisor *= 10;
+    } else if (cell[at] != '.' || groups || std::exchange(divisor, 1) != 0) {
+      return std::nullopt;
+    }
+  }
+  if (at < cell.size() && (cell[at] != ' ' || at + 1 == cell.size() || is_digit(cell[at + 1])))
+    return std::nullopt;
+  return static_cast<double>(digits) / static_cast<double>(std::max<std::int64_t>(divisor, 1));
+}
+
 }  // namespace
 
 std::string_view leading_digits(std::string_view text, std::string_view also) {
@@ -27,13 +48,8 @@ std::string_view leading_digits(std::string_view text, std::string_view also) {
 }
 
 std::optional<double> decimal_in(std::string_view cell, bool groups) {
-  const std::string_view digits = leading_digits(cell, ".,");
-  if (digits.empty() || !is_digit(digits[0])) return std::nullopt;
-  const std::string_view rest = cell.substr(digits.size());
-  const bool ends = rest.empty() || (rest.size() > 1 && rest[0] == ' ' && !is_digit(rest[1]));
-  const std::size_t mark = digits.find_last_of(".,");
-  if (ends && mark == std::string_view::npos && digits.size() < 16) return leading_number(digits);
-  if (ends && !groups && !contains(digits, ",")) return leading_number<double>(digits);
+  if (cell.empty() || !is_digit(cell[0])) return std::nullopt;
+  if (const std::optional<double> number = as_smi_wrote(cell, groups)) return number;
 
   std::string plain = without_gaps(cell);
   const std::size_t end = leading_digits(plain, ".,").size();
