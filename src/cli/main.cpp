@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <new>
 #include <sstream>
 
@@ -142,6 +143,10 @@ int main(int argc, char** argv) {
     return fail(error, error.status());
   } catch (const stoker::Error& error) {
     return fail(error, kWrongUsageOrInput);
+  } catch (const std::filesystem::filesystem_error& error) {
+    return fail({"cannot use " + error.path1().string() + ": " + error.code().message(),
+                 "Check that it exists, and its permissions and room, or name another place."},
+                kWrongUsageOrInput);
   } catch (const std::bad_alloc&) {
     return fail({"out of memory", "Allow more, or analyse fewer files at a time."},
                 kWrongUsageOrInput);

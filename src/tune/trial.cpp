@@ -15,6 +15,7 @@
 #include "launch/machine_sampler.h"
 #include "launch/recording.h"
 #include "tune/layer.h"
+#include "wire/folder.h"
 
 namespace stoker::tune {
 namespace {
@@ -27,6 +28,7 @@ constexpr int kGlancesBetweenMemoryReadings = 25;
 // After one rank has stopped, the others get this long to.
 constexpr Duration kGrace = 15s;
 constexpr std::size_t kFewestRates = 4;
+constexpr std::uintmax_t kLeastRoomBytes = 1 << 16;
 constexpr std::size_t kLongestKeptLine = 4096;
 
 /// The lines that are added to a file.
@@ -171,6 +173,13 @@ class Watch {
   std::string last_line_;
 };
 
+bool is_full(const std::filesystem::path& folder) {
+  std::error_code unknown;
+  const std::filesystem::space_info space = std::filesystem::space(folder, unknown);
+  // Some network file systems give no sizes at all.
+  return !unknown && space.capacity > 0 && space.available < kLeastRoomBytes;
+}
+
 launch::Command command_for(const TrialPlan& plan, const std::filesystem::path& folder) {
   // A job that prints its own rate is stopped once it has printed enough.
   const Length length = plan.throughput ? Length{} : plan.length;
@@ -205,6 +214,12 @@ TrialRun run_trial(const TrialPlan& plan, const std::filesystem::path& folder) {
     launch::Errand job{command, result.output};
     const launch::MachineSampler machine{shared / "recording", job.pid()};
     Watch{plan, folder, result}.until_over(job);
+    // Its output and its recording are then cut short, so neither names the cause.
+    if (result.outcome != Outcome::kInterrupted && is_full(shared) &&
+        (result.outcome != Outcome::kDone || wire::read_folder(recording.folder()).failed)) {
+      result.outcome = Outcome::kCrashed;
+      result.reason = "the disk is full, where trials and all that they write are kept (see -o)";
+    }
   }
   recording.finish({.exit_code = result.outcome == Outcome::kDone ? 0 : 1});
   result.evidence = read_evidence(folder);

@@ -40,7 +40,7 @@ bool create_json(const fs::path& path, const Json& json) {
   if (!file && errno == EEXIST) return false;
   const std::string text = json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
   if (!file || !write_all(file.get(), text))
-    throw std::system_error{errno, std::generic_category()};
+    throw fs::filesystem_error{"write", path, {errno, std::generic_category()}};
   return true;
 }
 

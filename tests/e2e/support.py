@@ -74,6 +74,16 @@ def newcomer():
         )
 
 
+def with_small_disk(folder, size, steps):
+    """Runs shell `steps` in `folder`, where small/ is a file system of that size."""
+    (folder / "small").mkdir()
+    steps = f"mount -t tmpfs -o size={size} none small || exit 77\n{steps}"
+    done = execute("unshare", "--map-root-user", "--mount", "sh", "-c", steps, cwd=folder)
+    if done.returncode == 77 or "unshare:" in done.stderr:
+        pytest.skip("a small file system cannot be mounted here")
+    return done
+
+
 def analyze(*words, **options):
     done = stoker("analyze", "--json", *words, **options)
     assert done.returncode == 0, done.stderr

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import ENV, ROOT, STOKER, execute, newcomer, stoker, wait_until
+from support import ENV, ROOT, STOKER, execute, newcomer, stoker, wait_until, with_small_disk
 
 RECORDING = ROOT / "tests/data/recording-v1"
 
@@ -125,6 +125,31 @@ def test_results_go_to_any_path_that_can_be_written_and_else_the_error_names_it(
             assert done.returncode == status, done.stderr
             assert len(list(folder.iterdir())) == (status == 0)
             assert status == 0 or "mes résultats" in " ".join(done.stderr.split())
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *(WRITING[command] for command in ("report", "export", "compare")),
+        ["tune", "-o", "{}/out", "--", "true"],
+        ["sweep", "--batch", "8", "-o", "{}/out", "--", "true"],
+        ["doctor"],
+    ],
+    ids=lambda words: words[0],
+)
+def test_a_full_disk_is_named(tmp_path, words):
+    command = shlex.join([STOKER, *(str(word).format("small") for word in words)])
+    steps = f"head -c 65536 /dev/zero > small/other; TMPDIR=small {command}"
+    done = with_small_disk(tmp_path, "64k", steps)
+    assert done.returncode == 2 and re.search("error: cannot .*small/", done.stderr)
+    assert "room" in done.stderr and "fault in stoker" not in done.stderr
+
+
+def test_a_trial_that_fills_the_disk_says_so(tmp_path):
+    steps = f"{STOKER} tune -o small/out -- sh -c 'head -c 2000000 /dev/zero > checkpoint'"
+    done = with_small_disk(tmp_path, "1m", steps)
+    assert done.returncode == 2 and "no baseline: the disk is full" in done.stderr
+    assert not (tmp_path / "checkpoint").exists()
 
 
 def has_child(pid):

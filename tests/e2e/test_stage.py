@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from data_sets import make_files, need_a_disk, snapshot
 from servers import daemon
-from support import ENV, PYTHON, STOKER, execute, ids, newcomer, script, stoker, wait_until
+from support import ENV, PYTHON, STOKER, ids, newcomer, script, stoker, wait_until, with_small_disk
 
 
 @pytest.fixture(autouse=True)
@@ -124,10 +124,8 @@ def test_unreadable_files_are_named_and_the_rest_is_copied():
 
 
 def test_a_full_disk_leaves_no_partial_file(source, tmp_path):
-    (tmp_path / "small").mkdir()
     # The second time, another writer takes the room after the copy has begun.
     steps = f"""
-        mount -t tmpfs -o size=12m none small || exit 77
         head -c 6000000 /dev/zero > small/other
         {STOKER} stage source small/copy; echo $?
         rm small/other
@@ -137,9 +135,7 @@ def test_a_full_disk_leaves_no_partial_file(source, tmp_path):
         wait $copying; echo $?
         ls -A small/copy
     """
-    done = execute("unshare", "--map-root-user", "--mount", "sh", "-c", steps, cwd=tmp_path)
-    if done.returncode == 77 or "unshare:" in done.stderr:
-        pytest.skip("a small file system cannot be mounted here")
+    done = with_small_disk(tmp_path, "12m", steps)
     assert done.stdout.split() == ["2", "2", *(f"class-{number}" for number in range(7))]
     assert "are to be copied" in done.stderr and "No space left" in done.stderr
 
