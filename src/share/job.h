@@ -68,6 +68,7 @@ struct QueuedJob {
   bool borrows = false;
   std::optional<double> started;
   std::optional<double> ended;
+  std::optional<double> exited;    ///< Its command did. Processes that it left may hold the share.
   std::optional<int> exit_status;  ///< As a shell reports it.
   devices::ProcessId submitter;
   devices::ProcessId process;

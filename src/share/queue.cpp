@@ -47,6 +47,7 @@ QueuedJob job_of_fields(const Fields& fields, uid_t uid, bool is_held) {
                 .borrows = fields.value("borrows", false),
                 .started = field<double>(fields, "started"),
                 .ended = field<double>(fields, "ended"),
+                .exited = field<double>(fields, "exited"),
                 .exit_status = field<int>(fields, "exit_status"),
                 .submitter = process_in(fields, "submitter"),
                 .process = process_in(fields, "process"),
@@ -172,12 +173,15 @@ std::vector<QueuedJob> Queue::jobs(bool ended_too) const {
     const std::optional<std::int64_t> id = leading_number(name);
     if (!id || !(name.ends_with(".job") || (ended_too && name.ends_with(".done")))) continue;
     std::optional<QueuedJob> job = read_job(folder_ / name, *id);
+    // It may have been closed since the folder was listed.
+    if (!job && ended_too && name.ends_with(".job")) job = read_job(file_of(*id, ".done"), *id);
     if (!job || (!ended_too && !job->is_live())) continue;
     if (!names.contains(job->uid)) names[job->uid] = devices::user_name(job->uid);
     job->user = names[job->uid];
     all.push_back(std::move(*job));
   }
   std::ranges::sort(all, {}, &QueuedJob::id);
+  all.erase(std::ranges::unique(all, {}, &QueuedJob::id).begin(), all.end());
   return all;
 }
 

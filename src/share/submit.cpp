@@ -142,17 +142,17 @@ class Submitter {
     std::optional<double> alone;
     for (const QueuedJob& other : queue_.jobs(true)) {
       if (other.id == job_.id || !other.started) continue;
-      const double until = other.ended.value_or(other.is_live() ? ended : 0);
+      const double until = other.is_live() ? ended : other.ended.value_or(other.exited.value_or(0));
       if (std::ranges::count(other.grants, job_.grants.front().uuid, &Grant::uuid) > 0)
         shared_seconds += std::max(0.0, std::min(until, ended) - std::max(*other.started, started));
       if (other.state == JobState::kDone && other.uid == job_.uid &&
           other.command == job_.command && other.directory == job_.directory &&
-          other.mean_sharers < 1.05)
+          other.mean_sharers < 1.05 && until > *other.started)
         alone = until - *other.started;
     }
     job_.mean_sharers = 1 + (shared_seconds / std::max(ended - started, 1e-3));
-    if (alone > 0.0 && job_.exit_status == 0 && job_.mean_sharers >= 1.05)
-      job_.slowdown = (ended - started) / alone.value_or(1);
+    if (alone && job_.exit_status == 0 && job_.mean_sharers >= 1.05)
+      job_.slowdown = (ended - started) / *alone;
   }
 
   /// Whether processes that the job left behind still hold its file. Helpers get a moment to go.
@@ -171,6 +171,7 @@ class Submitter {
     if (job_.started) {
       job_.exit_status = ending.shell_status();
       weigh_sharing(*job_.started, now);
+      fields["exited"] = now;
       fields["exit_status"] = job_.exit_status;
       fields["mean_sharers"] = job_.mean_sharers;
       if (job_.slowdown) fields["slowdown"] = job_.slowdown;

@@ -269,6 +269,19 @@ def test_each_sharer_is_told_its_slowdown(lab_of):
     assert lab.errors().count("sharing did not pay") == 2
 
 
+def test_a_sharer_counts_though_its_end_is_not_written(lab_of):
+    lab = lab_of(1)
+    lab.submit("--gpus", 0.5)
+    leaves_a_process = "sleep 2; (until [ -e go2 ]; do sleep 0.05; done) &"
+    assert lab.start("--gpus", 0.5, "--", "sh", "-c", leaves_a_process).wait(60) == 0
+    lab.release(2)
+    wait_until(lambda: lab.states() == ["running", "done"])
+    lab.release(1)
+    job = lab.jobs()[1]
+    length = job["ended_unix_seconds"] - job["started_unix_seconds"]
+    assert (job["mean_jobs_on_gpu"] - 1) * length >= 2
+
+
 def test_two_hundred_submits_with_kills_never_overcommit_leak_or_lose(lab_of):
     lab, chance = lab_of(4), random.Random(8)
     job = "echo + $0 $CUDA_VISIBLE_DEVICES >> trace; sleep 0.05; "
