@@ -59,7 +59,7 @@ void keep_results(const report::Json& json, const std::filesystem::path& folder,
   write_whole(folder / storage::kResultName, report::json_text(json));
   write_whole(folder / "report.html",
               html::render({.app = "storage", .title = json["summary"], .data = json}));
-  tell("Its curves: " + (folder / "report.html").string());
+  tell("The curves are in " + (folder / "report.html").string());
   if (wire::is_recording(like) && access(like.c_str(), W_OK) == 0)
     write_whole(like / storage::kResultName, report::json_text(json));
 }

@@ -44,8 +44,9 @@ std::string storage_summary(const Survey& survey) {
                     feeding->gpus_fed == 0 ? "no GPU" : counted(feeding->gpus_fed, "GPU"));
     const std::string best = counted(fastest_of(survey.cold).readers, "reader");
     if (feeding->limit == Limit::kReaders)
-      return fmt::format("{} with {}, but not with {}.", fed, best,
-                         counted(feeding->readers, "reader"));
+      return fmt::format("{}, but {} cannot feed {}: that takes {}.", fed,
+                         counted(feeding->readers, "reader"), counted(feeding->gpus, "GPU"),
+                         feeding->readers_needed.value_or(1));
     return fmt::format("{} with up to {}{}.", fed, best,
                        feeding->limit == Limit::kDevice ? ": the device is the limit" : "");
   }
@@ -60,12 +61,13 @@ std::string storage_summary(const Survey& survey) {
 std::optional<std::string> stage_command(const Survey& survey) {
   if (!survey.ingest || !survey.ingest->best) return std::nullopt;
   const storage::IngestTrial& best = *survey.ingest->best;
+  std::string limit = rate_text(std::min(best.limit.value_or(best.written), best.written));
+  std::erase(limit, ' ');
   return fmt::format(
-      "stoker stage SOURCE {} --block {} --limit {:.3g}MB/s",
+      "stoker stage SOURCE {} --block {} --limit {}",
       shell_word(
           (std::filesystem::absolute(survey.scratch / "..").lexically_normal() / "next").string()),
-      block_text(best.block_bytes),
-      std::min(best.limit.value_or(best.written), best.written) / 1e6);
+      block_text(best.block_bytes), limit);
 }
 
 void remark_on_feeding(const storage::Demand& demand, const storage::Feeding& feeding,
@@ -87,7 +89,7 @@ void remark_on_feeding(const storage::Demand& demand, const storage::Feeding& fe
     const int readers = feeding.readers_needed.value_or(1);
     remarks.emplace_back(
         "Try",
-        fmt::format("DataLoader(..., num_workers={}): the readers are the limit, and {} keep up",
+        fmt::format("DataLoader(..., num_workers={}): the readers are the limit, and {} pass",
                     (readers + feeding.gpus - 1) / feeding.gpus, readers));
   } else if (feeding.limit == Limit::kDevice) {
     remarks.emplace_back(
@@ -145,8 +147,8 @@ Remarks remarks_on(const Survey& survey) {
     remarks.emplace_back("Readers",
                          &enough == &survey.cold.back()
                              ? fmt::format("More than {} may be faster still", enough.readers)
-                             : counted(enough.readers, "is", "are") +
-                                   " enough, without decoding: more gain under a tenth");
+                             : counted(enough.readers, "reaches", "reach") +
+                                   " 90% of the best rate, without decoding");
   }
   if (survey.demand && survey.feeding) remark_on_feeding(*survey.demand, *survey.feeding, remarks);
   if (const std::optional<storage::CheckpointWrite>& write = survey.checkpoint) {
@@ -258,7 +260,9 @@ std::string storage_text(const Survey& survey, const Style& style) {
   page.add("\n" + grid(cells, "rrrrrrrr", style) + "\n");
   for (const auto& [label, text] : remarks_on(survey)) page.line(label, text);
   if (const std::optional<std::string> command = stage_command(survey))
-    page.add("\n" + printable(*command) + "\n");
+    page.add(fmt::format("\n{}\n   {}\n",
+                         style.bold("To copy the next data set to this disk at that rate"),
+                         printable(*command)));
   return page.take();
 }
 

@@ -55,7 +55,9 @@ class IngestSearch {
         }
         if (trial.rounds == 0) break;
         tried(result_.trials.emplace_back(trial));
-        const bool harmless = trial.cost < kHarmlessCost && trial.rounds == kRoundsToTrust;
+        // A writer that finished no block in a reading's time shows nothing.
+        const bool harmless =
+            trial.cost < kHarmlessCost && trial.rounds == kRoundsToTrust && trial.written > 0;
         if (harmless && (!result_.best || trial.written > result_.best->written))
           result_.best = trial;
         limit = trial.written / 2;

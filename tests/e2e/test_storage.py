@@ -114,6 +114,13 @@ def test_ingest_ends_with_a_command_that_works(data, tmp_path, page):
     expect(page.locator("svg.plot")).to_have_count(4)
 
 
+def test_a_writer_that_wrote_nothing_is_not_called_harmless(data, tmp_path):
+    words = ["--ingest", "--rate", 10, "--readers", 2, "--blocks", "8MiB", "--limits", "1MB/s"]
+    ingest = storage(data, *words, "-o", tmp_path / "out")["ingest"]
+    assert [one["written_bytes_per_second"] for one in ingest["trials"]] == [0]
+    assert (ingest["best"], ingest["command"]) == (None, None)
+
+
 def test_ctrl_c_leaves_no_scratch_file_and_gives_what_is_known(data, tmp_path):
     before = snapshot(data)
     words = [
