@@ -81,6 +81,7 @@ tune::SweepRequest request_of(const SweepFlags& flags, const Words& job) {
                                     {"--target", flags.goal.target}}) {
     if (!value.empty()) request.flags.push_back(fmt::format("{}={}", flag, value));
   }
+  tune::refuse_launchers(job.front());
   if (flags.on == "slurm") request.slurm = flags.slurm;
   const bool resumes =
       std::filesystem::exists(std::filesystem::path{flags.output} / tune::kSweepFile) &&
@@ -102,13 +103,16 @@ int run_sweep(const SweepFlags& flags, const Words& job) {
     const tune::SweepRequest request = request_of(flags, job);
     Interruption::watch();
     tell_at_length(tune::kLayerLimits);
+    sweeps.front().path = request.folder.string();
     sweeps.front().table = tune::sweep(request, tell);
     page = request.folder / "sweep.html";
     if (Interruption::happened())
       tell("Interrupted. To resume, add: -o " + shell_word(request.folder.string()));
   } else {
-    for (std::size_t i = 0; i < sweeps.size(); ++i)
+    for (std::size_t i = 0; i < sweeps.size(); ++i) {
+      sweeps[i].path = flags.show[i];
       sweeps[i].table = tune::read_sweep(flags.show[i]);
+    }
     if (!flags.output.empty()) check_replaceable(flags.output, {".html", ".htm"});
     page = flags.output.empty() ? new_run_folder("sweeps") / "sweep.html"
                                 : std::filesystem::path{flags.output};
@@ -159,7 +163,7 @@ Action add_sweep(CLI::App& command) {
       ->transform(CLI::IsMember({"local", "slurm"}, CLI::ignore_case));
   list("--slurm", flags->slurm, "An option for sbatch, as --slurm=--gpus=1; may be repeated")
       ->type_name("OPTION");
-  command.add_option("--show", flags->show, "Run nothing, and set these sweeps side by side")
+  command.add_option("--show", flags->show, "Run nothing, and show these sweeps together")
       ->type_name("DIR")
       ->excludes(batch);
   add_json(command, flags->json);

@@ -27,6 +27,7 @@ int run_tuning(const TuneFlags& flags, const Words& job) {
   for (const changes::Level level : kEvery<changes::Level>) {
     if (changes::kLevelNames[level] == flags.allow) request.allowed = level;
   }
+  tune::refuse_launchers(job.front());
   request.folder = results_folder(flags.output, "tune");
   Interruption::watch();
   tell_at_length(tune::kLayerLimits);

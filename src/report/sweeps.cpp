@@ -39,8 +39,9 @@ std::vector<std::string> notes_on(const tune::SweepTable& table) {
     notes.emplace_back("Cells close to the memory limit were passed over, to leave headroom.");
   }
   if (best->steps)
-    notes.push_back(fmt::format("Its memory is that of {}; a longer batch later on may need more.",
-                                counted(*best->steps, "step")));
+    notes.push_back(
+        fmt::format("Its memory was measured over {}; longer sequences later on may need more.",
+                    counted(*best->steps, "step")));
   if (!best->seconds_to_target)
     notes.emplace_back(
         "A larger batch may converge more slowly: rank by that with --metric and --target.");
@@ -55,6 +56,7 @@ Json sweep_json(const PricedSweep& sweep) {
     return json;
   };
   return {
+      {"path", sweep.path},
       {"device", sweep.table.device()},
       {"command", sweep.table.command},
       {"summary", summary_of(sweep.table)},
@@ -93,7 +95,7 @@ std::string sweeps_text(const std::vector<PricedSweep>& sweeps, Style style) {
   Page page{style};
   for (const PricedSweep& sweep : sweeps) {
     if (&sweep != sweeps.data()) page.add("\n");
-    page.heading(summary_of(sweep.table));
+    page.heading((sweeps.size() > 1 ? sweep.path + ": " : "") + summary_of(sweep.table));
     page.add("\n" + grid(sweep_cells(sweep), "lrlrrrrl", style) + "\n");
     for (const std::string& note : notes_on(sweep.table))
       page.add(paragraph("   ", note, page.style().width));

@@ -12,6 +12,7 @@
 namespace stoker::report {
 
 struct PricedSweep {
+  std::string path;
   tune::SweepTable table;
   std::optional<double> price;  ///< Of an hour of one GPU, or of the host.
 };

@@ -32,7 +32,8 @@ std::vector<fs::path> caches() {
   return folders;
 }
 
-/// Slurm's and containers' launchers start the job outside our reach, or with only its variables.
+}  // namespace
+
 void refuse_launchers(const std::string& program) {
   const std::string name = fs::path{program}.filename().string();
   if (!is_one_of(name, {"docker", "podman", "ssh", "sudo", "sbatch", "srun", "kubectl", "apptainer",
@@ -41,8 +42,6 @@ void refuse_launchers(const std::string& program) {
   throw Error{"a job started by " + name + " cannot be kept from changing your files",
               "Run stoker inside it instead, in front of the training command."};
 }
-
-}  // namespace
 
 void keep_in_layer(launch::Command& command, const fs::path& layer, const fs::path& shared) {
   refuse_launchers(command.words.front());

@@ -13,6 +13,9 @@ inline constexpr std::string_view kLayerLimits =
     "container or on another host, statically linked programs, or files opened by raw system "
     "calls.";
 
+/// Throws `Error` for Slurm's and containers' launchers, which start the job outside our reach.
+void refuse_launchers(const std::string& program);
+
 /// Has `command` write into `layer`, which is new, in place of everything but `shared` and the
 /// caches of compilers and downloads, and keeps it from experiment trackers. Throws `Error` where
 /// that cannot be promised.

@@ -117,8 +117,8 @@ Score score(std::vector<ScoredRun> runs) {
     const double factor = common_scaling_factor(result.runs);
     result.result_seconds =
         factor * std::reduce(kept.begin(), kept.end()) / static_cast<double>(kept.size());
-    result.note = fmt::format("The mean of {} runs without the {} fastest and the {} slowest.",
-                              count, dropped, dropped);
+    result.note = fmt::format("The mean of {0} runs without the {1}fastest and the {1}slowest.",
+                              count, dropped == 1 ? "" : fmt::format("{} ", dropped));
     if (factor != 1)
       result.note += fmt::format(" It is multiplied by {:g}, as scaling.json says.", factor);
     if (count < required)

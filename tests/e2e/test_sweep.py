@@ -78,7 +78,9 @@ def test_auto_doubles_to_the_limit_leaves_headroom_and_resumes(tmp_path, page):
 
     both, _ = sweep(tmp_path, "--show", "out", ROOT / "tests/data/sweep-v1", "-o", "both.html")
     assert len(both["sweeps"]) == 2 and both["sweeps"][1]["best"]["samples_per_second"] == 17_000
+    assert both["sweeps"][0]["path"] == "out"
     page.goto((tmp_path / "both.html").as_uri())
+    expect(page.locator("h1").first).to_contain_text("out: Best on")
     expect(page.locator("h1").first).to_contain_text("batch 32 in float32")
     expect(page.locator("svg").first).to_contain_text("float32: oom")
 

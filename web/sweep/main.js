@@ -6,18 +6,18 @@ import { note, shell } from "stoker/lib/shell.js";
 import { table } from "stoker/lib/table.js";
 
 /** @typedef {Record<string, any>} Cell */
-/** @typedef {{device: string, command: string[], summary: string, notes: string[], cells: Cell[], best: Cell | null}} Sweep */
+/** @typedef {{path: string, device: string, command: string[], summary: string, notes: string[], cells: Cell[], best: Cell | null}} Sweep */
 
 /** @type {{sweeps: Sweep[]}} */
 const { sweeps } = pageData();
-const cells = sweeps.flatMap(({ cells, device }) =>
-  cells.map((cell) => /** @type {Cell} */ ({ device, ...cell })),
+const cells = sweeps.flatMap(({ cells, device, path }) =>
+  cells.map((cell) => /** @type {Cell} */ ({ sweep: path, device, ...cell })),
 );
 const batches = [...new Set(cells.map((cell) => cell.batch))].sort((a, b) => a - b);
 const series = sweeps
   .flatMap((sweep) =>
     [...new Set(sweep.cells.map((cell) => cell.precision))].map((precision) => ({
-      name: sweeps.length > 1 ? `${sweep.device}, ${precision}` : precision,
+      name: sweeps.length > 1 ? `${sweep.path} on ${sweep.device}, ${precision}` : precision,
       best: sweep.best?.precision === precision ? sweep.best?.batch : null,
       cells: sweep.cells.filter((cell) => cell.precision === precision),
     })),
@@ -83,7 +83,10 @@ const add = shell(sweeps[0].command.join(" "));
 add(
   "answer",
   "",
-  sweeps.flatMap((sweep) => [h("h1", {}, sweep.summary), ...sweep.notes.map(note)]),
+  sweeps.flatMap((sweep) => [
+    h("h1", {}, sweeps.length > 1 ? `${sweep.path}: ${sweep.summary}` : sweep.summary),
+    ...sweep.notes.map(note),
+  ]),
   curves("Time to the target", "seconds_to_target", (seconds) => duration(seconds * 1e9)),
   curves("Speed; a large dot is the best", "samples_per_second", (rate) =>
     `${amount(rate, "")}/s`.replace(" /", "/"),
@@ -92,6 +95,7 @@ add(
   curves("Peak memory", "peak_memory_bytes", (bytes) => amount(bytes, "B")),
 );
 const keys = [
+  "sweep",
   "device",
   "precision",
   "batch",
@@ -103,4 +107,4 @@ const keys = [
   "steps",
   "reason",
 ];
-add("cells", "Cells", table(keys.slice(sweeps.length > 1 ? 0 : 1), cells));
+add("cells", "Cells", table(keys.slice(sweeps.length > 1 ? 0 : 2), cells));
