@@ -20,7 +20,8 @@ constexpr std::array kSettings{
     Setting{"workers", Level::kExact, "DataLoader(..., num_workers={})", kMostWorkers},
     Setting{"prefetch_factor", Level::kExact, "DataLoader(..., prefetch_factor={})", 1024},
     Setting{"persistent_workers", Level::kExact,
-            "DataLoader(..., persistent_workers=True); later epochs then shuffle differently"},
+            "DataLoader(..., persistent_workers=True); unlike with --apply, later epochs then "
+            "shuffle differently"},
     Setting{"pin_memory", Level::kExact, "DataLoader(..., pin_memory=True)"},
     Setting{"non_blocking", Level::kExact, ".to(device, non_blocking=True), towards the GPU only"},
     Setting{"threads", Level::kExact, "torch.set_num_threads({})", 4096, "", true},

@@ -119,7 +119,9 @@ std::optional<Sentence> idle_for(const RankSummary& rank, analysis::IdleCause ca
   const std::optional<analysis::GpuLedger> gpu = analysis::mean_steady_gpu({&rank, 1});
   const double idle = gpu ? share(gpu->idle_by_cause[cause], gpu->span) : 0;
   if (idle < kMinLostShare) return std::nullopt;
-  return Sentence{"The GPU is idle {} of the time " + during, {Share{idle}}};
+  Sentence sentence{"The GPU is idle {} of the time " + during, {Share{idle}}};
+  if (rank.world_size > 1) sentence += {", on rank {}", {std::to_string(rank.rank)}};
+  return sentence;
 }
 
 Sentence name_origins(const Script& script, std::span<const replay::Origin> origins,

@@ -138,8 +138,17 @@ Source combine(const std::vector<FileResult>& results) {
 Source read(const std::vector<fs::path>& paths, const RankSink& sink,
             const std::set<std::string>& only) {
   if (paths.size() == 1) {
-    if (const std::optional<fs::path> folder = recording_at(paths[0]))
-      return read_recording(*folder, sink, only);
+    if (const std::optional<fs::path> folder = recording_at(paths[0])) {
+      Source source = read_recording(*folder, sink, only);
+      if (const std::size_t count = recordings_in(paths[0]).size();
+          count > 1 && *folder != paths[0]) {
+        source.warnings.push_back(
+            {"several-recordings",
+             fmt::format("{} holds {}. This is the latest, {}.", paths[0].string(),
+                         counted(count, "recording"), folder->filename().string())});
+      }
+      return source;
+    }
   }
   const std::vector<fs::path> files = trace_files(paths);
   const std::size_t at_once =

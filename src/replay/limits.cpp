@@ -118,8 +118,7 @@ std::optional<std::string> obstacle_to(const ReplayedRun& run, const changes::Ch
 std::optional<std::string> assumption_of(const ReplayedRun& run, const changes::Change& change) {
   const Script& script = run.scenes.front().ranks.front();
   if (script.cores_taken > 0 && (change.knob == Knob::kWorkers || change.knob == Knob::kThreads))
-    return "Other processes kept some of the cores busy. It takes them to be free, but for the low "
-           "end.";
+    return "Other processes kept some of the cores busy. Only the low end assumes that they go on.";
   switch (change.knob) {
     case Knob::kPrecision:
     case Knob::kSinglePrecision:

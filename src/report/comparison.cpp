@@ -81,7 +81,7 @@ Cells move_cells(const Comparison& comparison, const MoveList& list) {
 }
 
 std::string what_moved(const Comparison& comparison) {
-  return comparison.unit == "sample" ? "What moved, for the samples of one step before"
+  return comparison.unit == "sample" ? "What moved, for as many samples as an old step had"
                                      : "What moved, in a step";
 }
 

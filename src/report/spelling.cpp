@@ -63,7 +63,7 @@ std::string spell_site(const Site& site, std::string_view directory) {
       file.substr(directory.size()).starts_with('/')) {
     file.remove_prefix(directory.size() + 1);
   }
-  return fmt::format("{}:{}", file, site.line);
+  return site.line > 0 ? fmt::format("{}:{}", file, site.line) : std::string{file};
 }
 
 std::string spell_sentence(const diagnose::Sentence& sentence, std::string_view directory) {

@@ -23,7 +23,7 @@ std::string spell_factor(double times);
 /// "$2.50", "2.50 EUR".
 std::string spell_money(double amount, const std::string& currency);
 
-/// "train.py:41". A file below `directory` is given relative to it.
+/// "train.py:41", or the file alone for line 0. A file below `directory` is given relative to it.
 std::string spell_site(const Site& site, std::string_view directory);
 std::string spell_sentence(const diagnose::Sentence& sentence, std::string_view directory);
 

@@ -147,6 +147,8 @@ std::string tuning_text(const tune::Tuning& tuning, const std::vector<std::strin
             speed_text(tuning.baseline_samples_per_second, tuning.baseline_goal_seconds));
   if (tuning.estimate) {
     page.line("Tuned", speed_text(tuning.best_samples_per_second, tuning.best_goal_seconds));
+    if (tuning.confirmed)
+      page.line("", "by new runs of both, so it may differ from the trial below");
     if (tuning.proof.same_loss)
       page.line(
           "Proof",

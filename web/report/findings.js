@@ -24,7 +24,11 @@ function places(answer, { where, ranks }) {
   const folder = `${answer.job?.directory}/`;
   const lines = where.map(({ file, line, function: name }) => {
     const path = file.startsWith(folder) ? file.slice(folder.length) : file;
-    return h("code", {}, `${path}:${line}${name === "<module>" ? "" : ` (${name})`}`);
+    return h(
+      "code",
+      {},
+      `${path}${line > 0 ? `:${line}` : ""}${name === "<module>" ? "" : ` (${name})`}`,
+    );
   });
   const some = ranks.length > 8 ? counted(ranks.length, "rank") : `rank ${ranks.join(", ")}`;
   if (ranks.length > 0 && ranks.length < answer.ranks.length) lines.push(h("code", {}, some));

@@ -12,6 +12,8 @@ using analysis::LoaderStalls;
 constexpr double kMinShareOfShortWaits = 0.25;
 // One wait is weak evidence, and has to be this large a share.
 constexpr double kMinShareOfLoneWait = 0.15;
+// From here on, the finding's share visibly differs from the ledger's.
+constexpr double kNotableReceiving = 0.03;
 
 Sentence describe_loader(const RankSummary& rank, const LoaderStalls& stalls) {
   const Loader& loader = stalls.loader;
@@ -41,6 +43,10 @@ std::optional<Finding> data_wait(const ReplayedRun& run) {
                                              : " while the main process loads data");
   finding.verdict = verdict_of(run, *affected, "waits for data");
   finding.evidence = {cost_per_step(*affected), describe_loader(rank, stalls)};
+  if (const double receiving = share(stalls.batches.lost - curable(stalls), rank.stalls.window);
+      receiving >= kNotableReceiving)
+    finding.evidence.push_back(
+        {"Receiving batches that were ready takes another {}", {Share{receiving}}});
   if (stalls.site) finding.where.push_back(*stalls.site);
   const std::vector<analysis::LineCost> lines = slowest_lines(rank, stalls);
   const bool one_file = std::ranges::all_of(lines, [&](const analysis::LineCost& line) {
@@ -48,7 +54,7 @@ std::optional<Finding> data_wait(const ReplayedRun& run) {
   });
   for (const analysis::LineCost& line : lines) {
     const bool first = &line == lines.data();
-    if (first) finding.evidence.push_back({"By samples, "});
+    if (first) finding.evidence.push_back({"Of making a batch, "});
     finding.evidence.back() +=
         {first ? "{} goes to {}" : ", {} to {}",
          {Share{share(line.time, rank.hot_lines.making.at(stalls.id))},

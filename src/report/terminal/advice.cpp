@@ -15,6 +15,7 @@ using replay::Activity;
 
 // A range wider than this, either way, is given its reason.
 constexpr double kWideRange = 1.25;
+constexpr double kNotablyLonger = 1.1;
 constexpr double kLeastShareOfPath = 0.03;
 constexpr std::size_t kOneLineFindings = 3;
 
@@ -63,7 +64,8 @@ class Advice : public Page {
     if (answer.memory) draw_memory(*answer.memory);
     if (of_batch && !answer.memory && answer.predicted)
       line("Memory", run_->source.format == Format::kKineto
-                         ? "unknown; profile with profile_memory=True"
+                         ? "unknown: the trace lacks the totals that profile_memory=True records "
+                           "in a recent PyTorch"
                          : "unknown");
   }
 
@@ -108,12 +110,21 @@ class Advice : public Page {
     line("Fix", spell(finding.fix));
   }
 
+  [[nodiscard]] bool has_notable_extras() const {
+    const std::optional<replay::Baseline>& baseline = run_->baseline;
+    return baseline &&
+           replay::duration_of(baseline->step) > scaled(baseline->replayed, kNotablyLonger);
+  }
+
   void draw_prediction(const replay::Prediction& predicted, bool asked) {
     std::string unit = run_->scenes.front().ranks.front().has_steps() ? " a step" : "";
     if (predicted.samples != 1) unit = fmt::format(" for {:.3g}x the samples", predicted.samples);
     line("Predicted", fmt::format("{} as fast ({}): {} -> {}{}", spell_factor(predicted.speedup),
                                   range_of(predicted), spell_duration(predicted.step_before),
                                   spell_duration(predicted.step_after), unit));
+    if (detail_ == Detail::kAll && !has_predicted_ && has_notable_extras())
+      line("", "Both have a step's share of the run's first batch and of any evaluation.");
+    has_predicted_ = true;
     const bool wide = std::max(predicted.high / predicted.speedup,
                                predicted.speedup / predicted.low) > kWideRange;
     if (!asked && (!wide || detail_ != Detail::kAll)) return;
@@ -156,6 +167,7 @@ class Advice : public Page {
 
   const replay::ReplayedRun* run_;
   Detail detail_;
+  bool has_predicted_ = false;
 };
 
 }  // namespace
@@ -193,7 +205,7 @@ std::string critical_path_text(const replay::ReplayedRun& run, Style style) {
   }
   if (baseline.pacing_rank) words += fmt::format("; most of it on rank {}", *baseline.pacing_rank);
   Page page{run, style};
-  page.line("Critical", "path: " + words);
+  page.line("Pace", "critical path: " + words);
   for (const std::string& note : baseline.notes)
     page.line(&note == baseline.notes.data() ? "Replay" : "", note);
   return page.take();

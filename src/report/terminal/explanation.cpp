@@ -23,6 +23,7 @@ using analysis::StepSource;
 constexpr std::size_t kKernelsShown = 3;
 constexpr double kNotablePercent = 10;
 constexpr double kNotableBytesPerSecond = 1e6;
+constexpr double kNotablyApart = 1.1;
 
 constexpr EnumMap<StepSource, std::string_view> kFoundBy{
     {"", "by the profiler's markers", "by the optimizer", "by backward calls", "by batches",
@@ -36,7 +37,7 @@ class Screen : Page {
   std::string draw(const diagnose::Diagnosis& diagnosis) && {
     heading(spell(diagnosis.verdict));
     if (!run_->ranks.empty()) draw_details(diagnosis);
-    if (const std::optional<Job>& job = run_->source.job)
+    if (const std::optional<Job>& job = run_->source.job; job && !run_->ranks.empty())
       text_ +=
           (detail_ == Detail::kLeast ? "" : "\n") +
           style_.dim("For its timeline: stoker report " + shell_word(printable(job->recording))) +
@@ -61,6 +62,18 @@ class Screen : Page {
     text_ += findings_text(*run_, diagnosis, style_, detail_);
   }
 
+  /// Nothing where `shown` stands for every rank's step.
+  [[nodiscard]] std::string spread_of_ranks(Duration shown) const {
+    Duration least = shown;
+    Duration most = shown;
+    for (const RankSummary& rank : run_->ranks) {
+      least = std::min(least, rank.steps.median.value_or(shown));
+      most = std::max(most, rank.steps.median.value_or(shown));
+    }
+    if (run_->distinct_ranks() < 2 || most <= scaled(least, kNotablyApart)) return "";
+    return fmt::format(", {} to {} by rank", spell_duration(least), spell_duration(most));
+  }
+
   void draw_steps() {
     const std::vector<RankSummary>& ranks = run_->ranks;
     const analysis::StepSummary& steps =
@@ -73,6 +86,7 @@ class Screen : Page {
                             : fmt::format("{} steps of {} (median)",
                                           spell_count(static_cast<std::int64_t>(steps.count)),
                                           spell_duration(*steps.median));
+    words += spread_of_ranks(*steps.median);
     if (const auto samples = analysis::total_samples(ranks))
       words += fmt::format(", {} samples", spell_count(*samples));
     if (const auto rate = analysis::total_samples_per_second(ranks))

@@ -27,6 +27,14 @@ TEST_CASE("data wait: names the line, the loss and enough workers") {
   CHECK(gain(finding) == about(60 / 23.0));
 }
 
+TEST_CASE("data wait: says what the ledger's data has beyond the loss") {
+  Loop loop{{.workers = 2}};
+  for (int step = 0; step < 10; ++step) loop.fetch(28ms).train(5ms).receive(2ms).train(5ms);
+  const diagnose::Finding finding = shown("data-wait", loop.analyse()).value();
+  CHECK(finding.lost == 280ms);
+  CHECK(spelled(finding.evidence.at(2)) == "Receiving batches that were ready takes another 5%");
+}
+
 TEST_CASE("data wait: under the Hugging Face Trainer, the fix is its arguments") {
   const Setup setup{.cores = 8, .threads = 1, .has_hugging_face_trainer = true};
   CHECK(fix_of(after_steps(Loop{{.workers = 0}, setup}, 40ms, 40ms, 20ms))
