@@ -80,9 +80,10 @@ AnalysedRun RunAnalyser::finish(Source source) && {
   if (!request_.steps.empty() && !ranks_.empty() && most_steps->steps.count == 0) {
     const std::size_t count = most_steps->steps.in_input;
     throw Error{"none of the steps asked for is in this input",
-                count == 0 ? "No steps were found in it, so leave --steps out."
-                           : fmt::format("It has {}, numbered from 0 to {}.",
-                                         counted(count, "step"), count - 1)};
+                count == 0   ? "No steps were found in it, so leave --steps out."
+                : count == 1 ? "It has only step 0."
+                             : fmt::format("It has {}, numbered from 0 to {}.",
+                                           counted(count, "step"), count - 1)};
   }
 
   AnalysedRun run{.source = std::move(source), .ranks = std::move(ranks_)};

@@ -77,7 +77,7 @@ double parse_bytes(std::string_view text, std::string_view what) {
   const std::string_view ending = unit.substr(power > 0 ? 1 : 0);
   if (!(number > 0) || !rest.empty() || !is_one_of(ending, {"", "b", "i", "ib"})) {
     throw Error{std::string{what} + " " + std::string{text} + " is not a number of bytes",
-                "Write it like 200MB or 1.5GiB."};
+                text.ends_with("/s") ? "Write it like 200MB/s." : "Write it like 200MB or 1.5GiB."};
   }
   return *number * std::pow(ending.starts_with('i') ? 1024 : 1000, power);
 }

@@ -94,11 +94,14 @@ inline std::string shell_command(const std::vector<std::string>& words) {
   return line;
 }
 
-/// "1 step", "2 steps".
+/// "1 step", "2,000 steps".
 template <typename Count>
 std::string counted(Count count, std::string_view one, std::string_view many = {}) {
   const std::string plural = many.empty() ? std::string{one} + "s" : std::string{many};
-  return std::to_string(count) + " " + (count == 1 ? std::string{one} : plural);
+  std::string number = std::to_string(count);
+  for (std::size_t at = number.size(); at > 3 && is_digit(number[at - 4]); at -= 3)
+    number.insert(at - 3, ",");
+  return number + " " + (count == 1 ? std::string{one} : plural);
 }
 
 }  // namespace stoker

@@ -8,12 +8,11 @@
 namespace stoker::cli {
 
 void add_goal(CLI::App& command, GoalFlags& flags) {
-  CLI::Option* const metric =
-      command
-          .add_option(
-              "--metric", flags.metric,
-              "Rank by time to a quality: a name of stoker.metric, or how the job prints it")
-          ->type_name("REGEX");
+  CLI::Option* const metric = command
+                                  .add_option("--metric", flags.metric,
+                                              "Go by the time to a quality: a name of "
+                                              "stoker.metric or, in a trial, how the job prints it")
+                                  ->type_name("REGEX");
   metric->needs(
       command.add_option("--target", flags.target, "The value to reach, as 0.9 or '<=0.5'")
           ->type_name("X")
@@ -59,7 +58,7 @@ void add_selection(CLI::App& command, InputFlags& flags) {
 void add_price(CLI::App& command, std::optional<std::string>& price) {
   command
       .add_option("--price", price,
-                  "What one GPU costs for an hour: shows what the time and its idle part cost")
+                  "What an hour of one GPU costs, or of a host without any, as 2.50 or '2.50 EUR'")
       ->type_name("PER_GPU_HOUR");
 }
 

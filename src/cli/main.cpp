@@ -13,6 +13,7 @@
 #include "base/interruption.h"
 #include "cli/answer.h"
 #include "cli/commands.h"
+#include "cli/help.h"
 #include "cli/vocabulary.h"
 #include "launch/job.h"
 #include "report/terminal/text_layout.h"
@@ -90,9 +91,14 @@ Words take_job(Words& words, const CLI::App& command, Takes takes) {
 }
 
 int dispatch(Words words) {
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
   CLI::App app{"stoker finds out why training is slow and GPUs sit idle.", "stoker"};
   app.set_version_flag("--version", "stoker " STOKER_VERSION);
   app.require_subcommand(0, 1);
+  app.formatter(std::make_shared<HelpFormatter>());
   app.get_formatter()->enable_footer_formatting(false);
   std::vector<Action> actions;  // They own what the flags are read into.
   actions.reserve(kCommands.size());
@@ -104,12 +110,15 @@ int dispatch(Words words) {
     const std::string footer = command.get_footer();
     command.footer(fmt::format("{}{}Example: stoker {} {}", footer, footer.empty() ? "" : "\n",
                                entry.name, entry.example));
-    if (entry.takes == Takes::kJob)
-      command.usage(fmt::format("Usage: stoker {} [OPTIONS] -- COMMAND...", entry.name));
+    if (command.get_usage().empty())
+      command.usage(usage_line(command, entry.takes == Takes::kJob              ? " -- COMMAND..."
+                                        : entry.takes == Takes::kJobAfterDashes ? " [-- COMMAND...]"
+                                                                                : ""));
     if (words.empty() || !command.check_name(words.front())) continue;
     action = &actions.back();
     job = take_job(words, command, entry.takes);
   }
+  app.usage("Usage: stoker SUBCOMMAND [OPTIONS]");
   app.footer("Start with: stoker run -- python train.py");
   try {
     app.parse(Words{words.rbegin(), words.rend()});

@@ -85,7 +85,7 @@ void leave_terminal(const sharing::QueuedJob& job, const SubmitFlags& flags,
     throw Error{"cannot write " + name + ": " + errno_text(errno),
                 "Submit from a folder that you may write."};
   flags.json ? print_job(job) : print(STDOUT_FILENO, fmt::format("{}\n", job.id));
-  tell(fmt::format("stoker: job {} is queued. Its output goes to {}", job.id, name));
+  tell(fmt::format("stoker: job {} is submitted. Its output goes to {}", job.id, name));
   dup2(FileDescriptor{::open("/dev/null", O_RDONLY | O_CLOEXEC)}.get(), STDIN_FILENO);
   dup2(log.get(), STDOUT_FILENO);
   dup2(log.get(), STDERR_FILENO);
@@ -133,7 +133,7 @@ int submit_locally(const sharing::Submission& submission, const SubmitFlags& fla
 int submit_on_slurm(const sharing::Submission& submission, const SubmitFlags& flags) {
   sharing::SlurmJob job = sharing::slurm_job(submission);
   job.options.insert(job.options.end(), flags.slurm.begin(), flags.slurm.end());
-  tell_at_length("stoker: " + job.terms);
+  tell_at_length(job.terms);
   if (flags.detach) {
     const std::string id = launch::submit_to_slurm(job.words, job.options, {}).number;
     flags.json ? print_json({{"schema", report::kSchema}, {"id", id}})

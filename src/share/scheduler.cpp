@@ -189,7 +189,7 @@ void check_possible(const QueuedJob& job, const std::vector<Device>& devices,
   if (const auto quota = quotas.of(job.user);
       quota && !quotas.borrow && least_gpus(job.ask, devices) > *quota + kRounding) {
     throw Error{
-        fmt::format("this job is larger than your quota of {} GPUs, and borrowing is off", *quota),
+        fmt::format("this job is larger than your GPU quota of {}, and borrowing is off", *quota),
         "Ask for less, or for a larger quota in the queue's queue.toml."};
   }
 }
@@ -227,7 +227,7 @@ std::map<std::int64_t, Decision> schedule(const std::vector<QueuedJob>& jobs,
       borrowers.push_back(job);
     } else {
       decisions[job->id].reason =
-          fmt::format("{} holds {:.3g} of a quota of {} GPUs", job->user,
+          fmt::format("{} holds {:.3g} of a GPU quota of {}", job->user,
                       scheduler.held_by(job->user), quotas.of(job->user).value_or(0));
     }
   }

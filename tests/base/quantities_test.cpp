@@ -1,6 +1,7 @@
 #include "base/quantities.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "support/testing.h"
 
 namespace stoker {
@@ -22,6 +23,12 @@ TEST_CASE("quantities: sizes as people type them") {
   CHECK(parse_bytes("1.5 GiB", "") == 1.5 * (1 << 30));
   for (const char* text : {"", "MB", "200 Mbit", "200x", "1,000MB"})
     CHECK_THROWS_AS(parse_bytes(text, ""), Error);
+}
+
+TEST_CASE("a counted thing has its thousands grouped") {
+  CHECK(counted(1, "step") == "1 step");
+  CHECK(counted(999, "step") == "999 steps");
+  CHECK(counted(1234567, "copy", "copies") == "1,234,567 copies");
 }
 
 }  // namespace

@@ -28,6 +28,27 @@ def test_every_command_has_an_example_made_of_its_own_flags():
         assert {word for word in words if word.startswith("--")} <= set(completed(command, "--"))
 
 
+def test_help_has_a_usage_line_and_none_of_the_parsers_terms():
+    for command in completed(""):
+        text = stoker("help", command).stdout
+        assert f"Usage: stoker {command} [OPTIONS]" in text
+        assert not re.search(r"TEXT|REQUIRED|Excludes:|Needs:|\.\.\. \.\.\.", text), text
+
+
+@pytest.mark.parametrize("words", [["tune"], ["sweep", "--batch", 8]], ids=lambda words: words[0])
+def test_a_refused_launcher_leaves_nothing(tmp_path, words):
+    done = stoker(*words, "--", "docker", "run", "x", cwd=tmp_path)
+    assert done.returncode == 2 and done.stderr.startswith("error: a job started by docker")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_folder_of_several_recordings_says_which_was_taken(tmp_path):
+    shutil.copytree(RECORDING, tmp_path / "1")
+    assert "the latest" not in stoker("analyze", tmp_path).stderr
+    shutil.copytree(RECORDING, tmp_path / "2")
+    assert "This is the latest, 2." in " ".join(stoker("analyze", tmp_path).stderr.split())
+
+
 def test_every_command_line_in_the_docs_has_only_flags_that_exist():
     commands, seen = completed(""), 0
     flags = {command: set(completed(command, "--")) for command in commands}

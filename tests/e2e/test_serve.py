@@ -156,7 +156,7 @@ def test_the_dashboard_is_live_and_names_stay_text(tmp_path, page):
         wait_until(lambda: machine.ask("usage")["jobs"])
         page.get_by_role("button", name="10 minutes").click()
         expect(page.locator("#hours")).to_contain_text(markup)
-        expect(page.locator("#hours")).to_contain_text("wasted")
+        expect(page.locator("#hours")).to_contain_text("held idle, or hung")
         page.goto("data:,")
 
 

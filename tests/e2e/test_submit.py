@@ -153,8 +153,8 @@ def test_quotas_are_borrowed_unless_that_is_off(lab_of):
     assert [job["borrows"] for job in lab.jobs().values()] == [False, True]
     quotas.write_text("borrow = false\n" + quotas.read_text())
     lab.submit()
-    assert "holds 2 of a quota of 1" in lab.jobs()[3]["reason"]
-    assert "larger than your quota" in lab.stoker("submit", "--gpus", 2, "true").stderr
+    assert "holds 2 of a GPU quota of 1" in lab.jobs()[3]["reason"]
+    assert "larger than your GPU quota" in lab.stoker("submit", "--gpus", 2, "true").stderr
     quotas.write_text("[quota]\ndefault = 1")
     assert "queue.toml, line 1" in lab.stoker("submit", "true").stderr
 

@@ -25,11 +25,11 @@ export function hoursOf(usage) {
   return [
     figures([
       [number(total.hours), "GPU hours"],
-      known && [number(total.held_idle_hours + total.hung_hours), "wasted: held idle, or hung"],
+      known && [number(total.held_idle_hours + total.hung_hours), "held idle, or hung"],
       known && [number(total.free_hours), "free"],
       total.idle_cost !== null && [
         `${number(total.idle_cost)} ${usage.currency ?? ""}`,
-        "cost of wasted and free",
+        "cost of idle, hung and free",
       ],
       total.energy_kwh !== null && [`${number(total.energy_kwh)} kWh`, "energy"],
     ]),
