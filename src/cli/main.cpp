@@ -92,8 +92,7 @@ Words take_job(Words& words, const CLI::App& command, Takes takes) {
 
 int dispatch(Words words) {
   if (!words.empty() && words.front() == "help") {
-    words.erase(words.begin());
-    words.emplace_back("--help");
+    words = words.size() > 1 ? Words{words[1], "--help"} : Words{"--help"};
   }
   CLI::App app{"stoker finds out why training is slow and GPUs sit idle.", "stoker"};
   app.set_version_flag("--version", "stoker " STOKER_VERSION);

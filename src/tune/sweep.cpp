@@ -154,7 +154,8 @@ class Sweeper {
                                  ? fmt::format("{:.1f} samples/s", *cell.samples_per_second)
                                  : std::string{kCellStatusNames[cell.status]}));
     table_.cells.push_back(cell);
-    if (request_->doubles && cell.status == CellStatus::kOk && !goes_on_after(cell))
+    if (request_->doubles && cell.status == CellStatus::kOk && cell.steps &&
+        *cell.steps <= kFewestCellSteps)
       (*progress_)(
           "A larger batch would leave the job too few steps to time, so doubling ends here.");
     std::ranges::sort(table_.cells, {},

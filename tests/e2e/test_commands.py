@@ -32,6 +32,7 @@ def test_help_has_a_usage_line_and_none_of_the_parsers_terms():
     for command in completed(""):
         text = stoker("help", command).stdout
         assert f"Usage: stoker {command} [OPTIONS]" in text
+        assert stoker("help", command, "echo", "ran").stdout == text
         assert not re.search(r"TEXT|REQUIRED|Excludes:|Needs:|\.\.\. \.\.\.", text), text
 
 
