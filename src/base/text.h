@@ -94,7 +94,7 @@ inline std::string shell_command(const std::vector<std::string>& words) {
   return line;
 }
 
-/// "1 step", "2,000 steps".
+/// "1 step", "2,000 steps". Without fmt, which the libraries inside a job do not have.
 template <typename Count>
 std::string counted(Count count, std::string_view one, std::string_view many = {}) {
   const std::string plural = many.empty() ? std::string{one} + "s" : std::string{many};

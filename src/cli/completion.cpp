@@ -7,7 +7,6 @@
 #include "analysis/views/view.h"
 #include "cli/answer.h"
 #include "cli/commands.h"
-#include "cli/help.h"
 #include "cli/vocabulary.h"
 #include "report/manual.h"
 
@@ -72,7 +71,6 @@ Action add_completion(CLI::App& command) {
   const auto shell = std::make_shared<std::string>();
   command.add_option("shell", *shell, "The shell whose script to print")
       ->transform(CLI::IsMember({"bash", "zsh", "fish"}, CLI::ignore_case));
-  command.usage(usage_line(command, ""));
   command.footer(
       "In ~/.bashrc:   eval \"$(stoker completion bash)\"\n"
       "In ~/.zshrc:    eval \"$(stoker completion zsh)\"    (after compinit)\n"

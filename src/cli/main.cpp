@@ -9,6 +9,7 @@
 #include <new>
 #include <sstream>
 
+#include "base/enum_map.h"
 #include "base/file_descriptor.h"
 #include "base/interruption.h"
 #include "cli/answer.h"
@@ -23,8 +24,16 @@ namespace {
 
 constexpr int kWrongUsageOrInput = 2;
 
-/// How a command is given a job.
-enum class Takes : std::uint8_t { kNoJob, kJob, kJobAfterDashes };
+/// How a command is given a job. Only a shell's completion script gives `kWordsAfterDashes`.
+enum class Takes : std::uint8_t {
+  kNoJob,
+  kJob,
+  kJobAfterDashes,
+  kWordsAfterDashes,
+  kLast = kWordsAfterDashes
+};
+constexpr EnumMap<Takes, std::string_view> kUsageEndings{
+    {"", " -- COMMAND...", " [-- COMMAND...]", ""}};
 
 struct Entry {
   const char* name;
@@ -70,7 +79,7 @@ constexpr std::array kCommands{
     Entry{"doctor", "Say what works on this machine, and how to mend the rest",
           "--python .venv/bin/python", add_doctor},
     Entry{"completion", "Print the script that lets a shell complete commands and flags", "bash",
-          add_completion, Takes::kJobAfterDashes},
+          add_completion, Takes::kWordsAfterDashes},
 };
 
 /// Takes the job's words off `words`, so that no parser splits, expands or claims any of them. They
@@ -78,8 +87,7 @@ constexpr std::array kCommands{
 Words take_job(Words& words, const CLI::App& command, Takes takes) {
   if (takes == Takes::kNoJob) return {};
   auto word = words.begin() + 1;
-  while (word != words.end() && *word != "--" &&
-         (word->starts_with('-') || takes == Takes::kJobAfterDashes)) {
+  while (word != words.end() && *word != "--" && (word->starts_with('-') || takes != Takes::kJob)) {
     const CLI::Option* const option = command.get_option_no_throw(*word);
     const bool takes_value = word->starts_with('-') && option != nullptr &&
                              option->get_items_expected_min() > 0 && word + 1 != words.end();
@@ -109,10 +117,7 @@ int dispatch(Words words) {
     const std::string footer = command.get_footer();
     command.footer(fmt::format("{}{}Example: stoker {} {}", footer, footer.empty() ? "" : "\n",
                                entry.name, entry.example));
-    if (command.get_usage().empty())
-      command.usage(usage_line(command, entry.takes == Takes::kJob              ? " -- COMMAND..."
-                                        : entry.takes == Takes::kJobAfterDashes ? " [-- COMMAND...]"
-                                                                                : ""));
+    command.usage(usage_line(command, kUsageEndings[entry.takes]));
     if (words.empty() || !command.check_name(words.front())) continue;
     action = &actions.back();
     job = take_job(words, command, entry.takes);

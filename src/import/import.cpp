@@ -62,18 +62,20 @@ std::vector<Rank> read_file(const fs::path& file, int position, std::size_t thre
   }
 }
 
-/// The recording that `path` stands for, if any: itself, the one it is a file of, or its latest.
-std::optional<fs::path> recording_at(const fs::path& path) {
+/// The recordings that `path` stands for, the latest last: itself, the one it is a file of, or
+/// those in it.
+std::vector<fs::path> recordings_at(const fs::path& path) {
   std::error_code ignored;
   if (!fs::is_directory(path, ignored)) {
     const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
     const bool part =
         path.filename() == wire::kManifestName || path.extension() == wire::kEventFileExtension;
-    return part && fs::exists(path, ignored) && wire::is_recording(folder) ? std::optional{folder}
-                                                                           : std::nullopt;
+    if (part && fs::exists(path, ignored) && wire::is_recording(folder)) return {folder};
+    return {};
   }
-  if (wire::is_recording(path)) return path;
-  return traces_in(path).empty() ? latest_recording(path) : std::nullopt;
+  if (wire::is_recording(path)) return {path};
+  if (!traces_in(path).empty()) return {};
+  return recordings_in(path);
 }
 
 std::vector<fs::path> trace_files(const std::vector<fs::path>& paths) {
@@ -137,18 +139,17 @@ Source combine(const std::vector<FileResult>& results) {
 
 Source read(const std::vector<fs::path>& paths, const RankSink& sink,
             const std::set<std::string>& only) {
-  if (paths.size() == 1) {
-    if (const std::optional<fs::path> folder = recording_at(paths[0])) {
-      Source source = read_recording(*folder, sink, only);
-      if (const std::size_t count = recordings_in(paths[0]).size();
-          count > 1 && *folder != paths[0]) {
-        source.warnings.push_back(
-            {"several-recordings",
-             fmt::format("{} holds {}. This is the latest, {}.", paths[0].string(),
-                         counted(count, "recording"), folder->filename().string())});
-      }
-      return source;
+  const auto recordings = paths.size() == 1 ? recordings_at(paths[0]) : std::vector<fs::path>{};
+  if (!recordings.empty()) {
+    Source source = read_recording(recordings.back(), sink, only);
+    if (recordings.size() > 1) {
+      source.warnings.push_back(
+          {"several-recordings",
+           fmt::format("{} holds {}. This is the latest, {}.", paths[0].string(),
+                       counted(recordings.size(), "recording"),
+                       recordings.back().filename().string())});
     }
+    return source;
   }
   const std::vector<fs::path> files = trace_files(paths);
   const std::size_t at_once =

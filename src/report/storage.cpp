@@ -126,8 +126,7 @@ Remarks remarks_on(const Survey& survey) {
   Remarks remarks{
       {"Data",
        fmt::format(
-           "{} {}, {}, read {}", spell_count(static_cast<std::int64_t>(survey.files)),
-           survey.files == 1 ? "file" : "files", size_text(survey.bytes),
+           "{}, {}, read {}", counted(survey.files, "file"), size_text(survey.bytes),
            !pattern.of_shards
                ? (pattern.shuffled ? "whole and shuffled" : "whole and in order")
                : (pattern.shuffled ? "shuffled, in records of " : "in order, in blocks of ") +

@@ -18,6 +18,8 @@ constexpr std::int64_t kLargestBatch = 1 << 20;
 // Doubling ends once a cell has this few steps, as when a batch is the whole data set.
 constexpr std::int64_t kFewestCellSteps = 3;
 
+bool has_few_steps(const Cell& cell) { return cell.steps && *cell.steps <= kFewestCellSteps; }
+
 /// Returns whether any word had the mark.
 bool fill_in(std::vector<std::string>& words, std::string_view mark, const std::string& value) {
   bool found = false;
@@ -136,8 +138,7 @@ class Sweeper {
   [[nodiscard]] bool goes_on_after(const Cell& wanted) const {
     const Cell* const cell = table_.find(wanted.batch, wanted.precision);
     return request_->doubles && cell != nullptr && cell->status == CellStatus::kOk &&
-           cell->batch < kLargestBatch &&
-           cell->steps.value_or(kFewestCellSteps + 1) > kFewestCellSteps;
+           cell->batch < kLargestBatch && !has_few_steps(*cell);
   }
 
   [[nodiscard]] std::filesystem::path fresh_folder(const Cell& cell) const {
@@ -154,8 +155,7 @@ class Sweeper {
                                  ? fmt::format("{:.1f} samples/s", *cell.samples_per_second)
                                  : std::string{kCellStatusNames[cell.status]}));
     table_.cells.push_back(cell);
-    if (request_->doubles && cell.status == CellStatus::kOk && cell.steps &&
-        *cell.steps <= kFewestCellSteps)
+    if (request_->doubles && cell.status == CellStatus::kOk && has_few_steps(cell))
       (*progress_)(
           "A larger batch would leave the job too few steps to time, so doubling ends here.");
     std::ranges::sort(table_.cells, {},

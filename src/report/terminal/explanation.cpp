@@ -81,11 +81,9 @@ class Screen : Page {
           return r.steps.count;
         })->steps;
     if (!steps.median) return;
-    std::string words = steps.count == 1
-                            ? "1 step of " + spell_duration(*steps.median)
-                            : fmt::format("{} steps of {} (median)",
-                                          spell_count(static_cast<std::int64_t>(steps.count)),
-                                          spell_duration(*steps.median));
+    std::string words =
+        fmt::format("{} of {}{}", counted(steps.count, "step"), spell_duration(*steps.median),
+                    steps.count == 1 ? "" : " (median)");
     words += spread_of_ranks(*steps.median);
     if (const auto samples = analysis::total_samples(ranks))
       words += fmt::format(", {} samples", spell_count(*samples));
