@@ -28,7 +28,7 @@ Loop& Loop::idle(Duration length) {
   return *this;
 }
 
-Loop& Loop::run(Duration length, const std::vector<Site>& stack) {
+Loop& Loop::sample_next(Duration length, const std::vector<Site>& stack) {
   if (rank_.frames.empty()) rank_.frames.emplace_back();
   FrameId frame = 0;
   for (const Site& site : stack) {
@@ -38,7 +38,7 @@ Loop& Loop::run(Duration length, const std::vector<Site>& stack) {
   }
   for (Duration at{}; at < length; at += 1ms)
     rank_.threads[0].samples.push_back({now_ + at, 1ms, frame});
-  return idle(length);
+  return *this;
 }
 
 Loop& Loop::train(Duration length) {

@@ -35,8 +35,12 @@ class Loop {
   Loop& train(Duration length);
   Loop& idle(Duration length);
 
-  /// Idle, with a sample every millisecond of this stack, which is given outermost first.
-  Loop& run(Duration length, const std::vector<Site>& stack);
+  /// A sample every millisecond of this stack, which is given outermost first, over what comes
+  /// next.
+  Loop& sample_next(Duration length, const std::vector<Site>& stack);
+  Loop& run(Duration length, const std::vector<Site>& stack) {
+    return sample_next(length, stack).idle(length);
+  }
 
   /// As if the sampler had read this value throughout, or another for the first fifth.
   Loop& sampled(std::string name, double value, std::optional<double> at_first = {});

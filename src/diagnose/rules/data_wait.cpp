@@ -10,6 +10,9 @@ using analysis::LoaderStalls;
 
 // Every loader costs something. Waits too short for workers are ordinary up to this share.
 constexpr double kMinShareOfShortWaits = 0.25;
+// Unless the named lines are this much of making a batch: that cost is the job's, not the loader's.
+constexpr double kMostlyOwnLines = 2.0 / 3;
+constexpr double kMinShareOfOwnLines = 0.2;
 // One wait is weak evidence, and has to be this large a share.
 constexpr double kMinShareOfLoneWait = 0.15;
 // From here on, the finding's share visibly differs from the ledger's.
@@ -52,20 +55,24 @@ std::optional<Finding> data_wait(const ReplayedRun& run) {
   const bool one_file = std::ranges::all_of(lines, [&](const analysis::LineCost& line) {
     return line.site.file == lines.front().site.file;
   });
+  double in_lines = 0;
   for (const analysis::LineCost& line : lines) {
+    const double part = share(line.time, rank.hot_lines.making.at(stalls.id));
+    in_lines += part;
     const bool first = &line == lines.data();
     if (first) finding.evidence.push_back({"Of making a batch, "});
     finding.evidence.back() +=
         {first ? "{} goes to {}" : ", {} to {}",
-         {Share{share(line.time, rank.hot_lines.making.at(stalls.id))},
+         {Share{part},
           one_file ? Figure{"line " + std::to_string(line.site.line)} : Figure{line.site}}};
     finding.where.push_back(line.site);
   }
   if (lines.empty())
     finding.where.insert(finding.where.end(), stalls.code.begin(), stalls.code.end());
-  finding.ordinary =
-      (too_quick_for_workers(stalls) && finding.lost_share < kMinShareOfShortWaits) ||
-      (stalls.batches.count <= 1 && finding.lost_share < kMinShareOfLoneWait);
+  const bool is_own_work = !stalls.loader.has_workers && in_lines >= kMostlyOwnLines;
+  const double least_share = is_own_work ? kMinShareOfOwnLines : kMinShareOfShortWaits;
+  finding.ordinary = (too_quick_for_workers(stalls) && finding.lost_share < least_share) ||
+                     (stalls.batches.count <= 1 && finding.lost_share < kMinShareOfLoneWait);
   advise_on_loader(run, rank, stalls, finding);
   return finding;
 }

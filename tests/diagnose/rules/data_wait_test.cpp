@@ -71,6 +71,21 @@ TEST_CASE("data wait: quiet about small shares and waits too short to win back")
             .ends_with("takes about as long."));
 }
 
+TEST_CASE("data wait: short waits are not ordinary when they are the job's own lines") {
+  const auto spent_in = [](const Site& site, Duration work) {
+    const Site fetcher{"/env/site-packages/torch/utils/data/_utils/fetch.py", 50, "fetch"};
+    Loop loop;
+    for (int step = 0; step < 20; ++step)
+      loop.sample_next(3ms, {fetcher, site}).fetch(3ms, 3ms).train(work);
+    return shown("data-wait", loop.analyse());
+  };
+  const Site own{"/job/train.py", 33, "__getitem__"};
+  CHECK(fix_of(spent_in(own, 10ms)).starts_with("Make line 33 of __getitem__ cheaper"));
+  CHECK_FALSE(spent_in(own, 17ms));
+  CHECK_FALSE(
+      spent_in({"/env/site-packages/torch/utils/data/_utils/collate.py", 9, "collate"}, 10ms));
+}
+
 TEST_CASE("data wait: causes that have a better fix than workers") {
   const Loader in_memory{.workers = 0, .batch_size = 512, .dataset = "TensorDataset"};
   CHECK(fix_of(after_steps(Loop{in_memory}, 10ms, 10ms, 10ms))
